@@ -28,8 +28,8 @@ def test_the_papers_have_the_points_that_they_announce():
     compulsory = exams.text("final").split("\n## Part B")[0].count("### Question")
     part_a, (each,) = sum(final[:compulsory]), set(final[compulsory:])
     assert (
-        f"Part A, which has {part_a} points, and any three questions of Part B, which have "
-        f"{each} each. That makes {part_a + 3 * each} points"
+        f"Part A, which has {part_a} points, and any two questions of Part B, which have "
+        f"{each} each. That makes {part_a + 2 * each} points"
     ) in exams.text("final")
 
 
@@ -118,7 +118,8 @@ def test_the_final_says_what_each_plan_can_set(plan):
     part_b = [str(k) for k in range(8, 17) if not left_out("final", [k], PLANS[plan])]
     assert dropped == (", ".join(lost) or "nothing")
     assert re.findall(r"\d+", kept) == part_b
-    assert int(points) == 105 - sum(lost.values()) + 15 * len(part_b)
+    assert len(part_b) > 2 or plan == "Six weeks"  # so that students have a choice
+    assert int(points) == 105 - sum(lost.values()) + 15 * min(2, len(part_b))
     assert int(minutes) == round(1.2 * int(points), -1)
 
 
