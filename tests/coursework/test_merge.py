@@ -105,6 +105,12 @@ def test_marks_as_a_spreadsheet_saves_them(merge):
     assert merge(CANVAS, rows, delimiter=";")[0] == {"a": "17.50", "c": "17.25"}
 
 
+@pytest.mark.parametrize("cell", ["7008.00", "7008,00", "7,008", "7.008,00", "7\xa0008"])
+def test_an_id_that_was_formatted_as_a_number_is_not_taken_for_other_ids(merge, cell):
+    export = WORKSHEET.replace("Participant 9", "Participant 7008")
+    assert merge(export, [moodle("B Twö_7008") | {"id": cell}])[0] == {"c": "17.50"}
+
+
 def test_an_export_that_has_been_through_a_spreadsheet(merge):
     export = CANVAS.replace('",101,', '",101.0,').replace("Points Possible", "Points\xa0possible")
     assert merge(export, [{}])[0] == {"a": "17.50"}

@@ -159,6 +159,23 @@ def test_each_of_a_students_renamed_files_keeps_its_own_marks(course):
     assert [course.cells(name, "why") for name in new] == [("7",), ("",)]
 
 
+@pytest.mark.parametrize(
+    ("old", "new"), [(B, B.replace("LATE_", "")), (MOODLE, f"submissions/{MOODLE}")]
+)
+def test_a_skipped_file_stays_skipped_under_a_new_name(course, old, new):
+    assert course.grade({old: course.notebook()}) == 0
+    edit(course.table, {old: {"why": "7", "id": "skip"}})
+    assert course.grade({new: course.notebook()}) == 0
+    assert course.cells(new, "why", "id") == ("7", "skip")
+
+
+def test_a_skipped_twin_does_not_pass_its_skip_to_the_file_that_counts(course):
+    twin = MOODLE.replace("quiz", "quiz (1)")
+    assert course.grade(dict.fromkeys([MOODLE, twin], course.notebook())) == 0
+    edit(course.table, {twin: {"id": "skip"}})
+    assert course.grade({MOODLE: course.notebook()}) == 0 and course.cells(MOODLE, "id") == ("7",)
+
+
 def test_a_skipped_resubmission_does_not_take_the_grades_place(course, capsys):
     new = "onea_LATE_101_5009_q.ipynb"
     assert course.grade({A: course.notebook(1), new: course.notebook()}) == 0

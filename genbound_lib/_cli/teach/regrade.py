@@ -85,7 +85,10 @@ class Regrade:
         self.replaced.append((old, "; ".join(heirs) or "nothing", row))
         place = next(at for at, one in enumerate(table.sheet.rows) if one is row)
         for name in heirs:
-            heir, now = self._rows.get(name) or self._add(name, place), self._files[name]
+            is_new, now = name not in self._rows, self._files[name]
+            heir = self._add(name, place) if is_new else self._rows[name]
+            if is_new and seen.file == now.file and table.is_skipped(row):
+                table.set(heir, "id", SKIP)
             own = table.typed(heir)
             passed = [cell if at not in own else "" for at, cell in enumerate(row)]
             self._question_marks(name, passed, seen, now)

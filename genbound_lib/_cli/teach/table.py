@@ -102,8 +102,7 @@ class Table:
     def ids(self, row: Row) -> list[str]:
         """Those that the instructor typed, and not the one that came from the file's name."""
         cell, student = self.get(row, "id"), students.student_of(self.get(row, "file"))
-        rounded = re.fullmatch(r"\d[.,]?\d*E\+\d+", cell, re.I)  # by a spreadsheet
-        if self.is_skipped(row) or (student and (rounded or cell.removesuffix(".0") == student.id)):
+        if self.is_skipped(row) or (student and _is_formatted(cell, student.id)):
             return []
         return re.findall(r"[^\s,;]+", cell)
 
@@ -121,6 +120,13 @@ class Table:
             ours.remove("id")
         places = {self._places[key] for key in ours}
         return {at: cell for at, cell in enumerate(row) if at not in places and cell.strip()}
+
+
+def _is_formatted(cell: str, number: str) -> bool:
+    """Whether a spreadsheet could show this id so: as it is, or as 7,008.00 or 7.008E+03."""
+    whole = re.sub(r"[.,]0+$", "", cell)
+    digits = {re.sub(r"[\s.,'’]", "", one) for one in (cell, whole)}
+    return number in digits or bool(re.fullmatch(r"\d[.,]?\d*E\+\d+", cell, re.I))
 
 
 def _key(column: str | Question) -> str:
