@@ -236,6 +236,14 @@ def test_it_prints_its_verdict():
     assert "which is above that range" in " ".join(str(evaluate(*with_errors(5, 100))).split())
 
 
+def test_only_a_proved_interval_is_given_its_confidence_outright():
+    examples = paired(30, 5, 500)
+    results = compare(*examples), compare(*examples, groups=np.arange(500) // 2)
+    counted, betted = (" ".join(str(found).split()) for found in results)
+    assert "With about 95% confidence" in counted and "not proved" in counted
+    assert "With 95% confidence" in betted and "not proved" not in betted
+
+
 def test_many_classes_and_odd_names_print_and_draw():
     y = np.repeat([f"$\\bad{k}$\x1b" for k in range(50)], 20)
     found = evaluate(y, np.where(y == y[-1], y[0], y))

@@ -32,6 +32,8 @@ class Comparison:
         n: The number of examples.
         groups: The number of groups, or None if each example stands alone.
         delta: The probability that the interval misses.
+        approximate: Whether the interval is Fay and Lumbard's, whose coverage has been computed in
+            many cases and not proved. The p-value is valid either way.
         choices: The number of comparisons from which this one was picked.
         notes: What was unusual in the data.
     """
@@ -47,6 +49,7 @@ class Comparison:
     n: int
     groups: int | None
     delta: float
+    approximate: bool
     choices: int
     notes: tuple[str, ...]
 
@@ -61,17 +64,21 @@ class Comparison:
         if not self.low <= 0 <= self.high:
             verdict = f"The {'first' if self.high < 0 else 'second'} model is better"
         p_value = f"p = {self.p_value:.2g}" if self.p_value > 1e-300 else "p < 1e-300"
+        level = "about " * self.approximate + _showing.percent(1 - self.delta)
         summary = _showing.paragraph(
             f"{verdict} ({p_value}).",
             f"On {_showing.sample(self.n, self.groups)} their errors are {self.first_error:.4g} "
             f"and {self.second_error:.4g}.",
             f"The first does worse on {self.first_worse:,}, and the second on "
             f"{self.second_worse:,}.",
-            f"With {_showing.percent(1 - self.delta)} confidence, the first's risk less the "
-            f"second's is between {self.low:.4g} and {self.high:.4g}.",
+            f"With {level} confidence, the first's risk less the second's is between "
+            f"{self.low:.4g} and {self.high:.4g}.",
         )
         caveat = _showing.assumptions(self.groups, self.choices)
-        return f"{summary}\n\n{_showing.paragraph(*self.notes, caveat)}"
+        unproved = (
+            "The test is exact, but the interval's coverage is not proved." * self.approximate
+        )
+        return f"{summary}\n\n{_showing.paragraph(*self.notes, unproved, caveat)}"
 
     __repr__ = __str__
 
@@ -118,7 +125,8 @@ def compare(
     differences = found.of["first"] - found.of["second"]
     first_worse, second_worse = int((differences > 0).sum()), int((differences < 0).sum())
     n, share = len(differences), delta / choices
-    if found.groups is None and loss == "0-1":
+    counted = found.groups is None and loss == "0-1"
+    if counted:
         low, high, p_value = _by_counting(first_worse, second_worse, n, share)
     else:
         low, high, p_value = _by_betting(*found.by_group(differences), share)
@@ -134,6 +142,7 @@ def compare(
         n=n,
         groups=found.group_count,
         delta=delta,
+        approximate=counted,
         choices=choices,
         notes=tuple(found.notes),
     )
