@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import functools
 import io
 import re
 import runpy
@@ -44,6 +45,7 @@ def masters() -> dict[int, Path]:
     return sets.numbered(ROOT / "coursework")
 
 
+@functools.cache
 def wrong_answers() -> dict[int, Names]:
     """For each set, the names in its module: SLIPS, HAND_OFFS and EQUIVALENT."""
     files = (ROOT / "tests" / "coursework" / "wrong_answers").glob("set_*.py")

@@ -7,7 +7,7 @@ import pytest
 
 from tools import chapters
 from tools.chapters import ROOT, BookError
-from tools.site import prerequisites
+from tools.site import prerequisites, sets
 
 GUIDE = (ROOT / "coursework" / "teaching.md").read_text(encoding="utf-8")
 NEEDS = prerequisites.needs(chapters.find())
@@ -27,14 +27,12 @@ def read_in(week):
 
 
 def numbers_in(text):
-    spans = re.findall(r"(\d+)(?: to (\d+))?", text)
-    return {n for first, last in spans for n in range(int(first), int(last or first) + 1)}
+    return set(map(int, re.findall(r"\d+", text)))
 
 
 def covered_by(number):
-    master = json.loads((ROOT / "coursework" / f"set-{number}.ipynb").read_bytes())
-    text = "".join("".join(cell["source"]) for cell in master["cells"])
-    return numbers_in(re.search(r"For Chapters? (.*?) of", text)[1])
+    master = (ROOT / "coursework" / f"set-{number}.ipynb").read_text(encoding="utf-8")
+    return set(sets.chapters_named(master))
 
 
 @pytest.mark.parametrize("heading", PLANS)
@@ -54,16 +52,17 @@ def test_each_variant_of_the_long_plan_has_what_it_needs():
     kept = {one for week in weeks("Fourteen weeks") for one in read_in(week)} - {4, 7, 9}
     variants = re.findall(r"\| Chapters (.*) \| Sets (.*) \|", section("Fourteen weeks"))
     assert len(variants) == 3
-    for added, sets in variants:
+    for added, problems in variants:
         read = kept | numbers_in(added)
         assert all(NEEDS[chapter] <= read for chapter in read)
-        assert all(covered_by(number) <= read for number in re.findall(r"\d+", sets))
+        assert all(covered_by(number) <= read for number in numbers_in(problems))
 
 
 def test_the_sets_cover_every_chapter_as_the_guide_lists_them():
     listed = re.findall(r"\[Set (\d+)\].* \| (.*) \|", section("The problem sets"))
     assert {one for number, _ in listed for one in covered_by(number)} == set(NEEDS)
-    assert all(covered_by(number) == numbers_in(text) for number, text in listed)
+    for number, text in listed:
+        assert covered_by(number) == set(sets.chapters_named(f"For Chapters {text}"))
 
 
 def test_what_the_guide_says_of_the_map():

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from genbound_lib._cli import links, notebooks
 from genbound_lib._cli.teach.errors import TeachError
+from genbound_lib._cli.teach.sets import numbered
 from tools import chapters
 from tools.chapters import BookError, Json
 from tools.site import markup
@@ -43,7 +44,7 @@ class ProblemSet:
 
     @property
     def label(self) -> str:
-        return f"Problem set {_number(self.name)}"
+        return f"Problem set {self.name.removeprefix('set-')}"
 
     @property
     def file(self) -> str:
@@ -53,21 +54,20 @@ class ProblemSet:
     @property
     def covers(self) -> list[int]:
         """The chapters that its first cell names."""
-        named = _COVERS.search(self.student["cells"][0]["source"])
-        if not named:
+        if not (found := chapters_named(self.student["cells"][0]["source"])):
             raise BookError(f'{self.name}: its first cell must say "For Chapters 1 and 2 of ..."')
-        spans = re.findall(r"(\d+)(?:(?: to |–)(\d+))?", named[1])
-        return [n for first, last in spans for n in range(int(first), int(last or first) + 1)]
+        return found
+
+
+def chapters_named(text: str) -> list[int]:
+    """By its words "For Chapters 4, 7 and 9", or "19 to 21". Empty if it has none."""
+    named = _COVERS.search(text)
+    spans = re.findall(r"(\d+)(?:(?: to |–)(\d+))?", named[1] if named else "")
+    return [n for first, last in spans for n in range(int(first), int(last or first) + 1)]
 
 
 def masters(root: Path) -> list[Path]:
-    return sorted(root.glob("coursework/set-*.ipynb"), key=lambda path: _number(path.stem))
-
-
-def _number(name: str) -> int:
-    if not (number := name.removeprefix("set-")).isdecimal():
-        raise BookError(f"coursework/{name}.ipynb: a master's name is set-N.ipynb")
-    return int(number)
+    return list(numbered(root / "coursework").values())
 
 
 def read(root: Path, address: Address) -> list[ProblemSet]:
