@@ -95,6 +95,35 @@ def test_fifty_networks_in_a_batch_agree_with_a_loop(batch_size, separate):
         assert run.snapshots.keys() == alone.snapshots.keys()
 
 
+def test_each_network_may_have_a_weight_decay_of_its_own():
+    decays, options = [0, 0.3, 0.01], {"epochs": 40, "lr": 0.05, "stop_loss": 0.2}
+    together = train_many([net()] * 3, X, SIGNS, weight_decay=decays, **options)
+    assert together[0].epochs < together[1].epochs  # so the first left the batch
+    for run, decay in zip(together, decays, strict=True):
+        alone = train(net(), X, SIGNS, weight_decay=decay, **options)
+        assert weights(run.model) == pytest.approx(weights(alone.model), abs=1e-9)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_buffer_that_the_model_assigns_is_kept(count):
+    def centre_by_a_running_mean(self, x):
+        if self.training:
+            self.mean = (self.mean + x.mean(dim=0)) / 2
+        return self.net(x - self.mean)
+
+    model = Custom(centre_by_a_running_mean, net=net())
+    model.register_buffer("mean", torch.zeros(4, dtype=torch.float64))
+    run = train_many([model] * count, X + 5, SIGNS, epochs=3, lr=0.1, optimizer="sgd")[-1]
+    assert run.model.mean.numpy() == pytest.approx(7 / 8 * (X + 5).mean(axis=0))
+    stepper = torch.optim.SGD(model.parameters(), lr=0.1)
+    for _ in range(3):
+        stepper.zero_grad()
+        scores = model(torch.tensor(X + 5))[:, 0]
+        nn.functional.soft_margin_loss(scores, torch.tensor(SIGNS).double()).backward()
+        stepper.step()
+    assert weights(run.model) == pytest.approx(weights(model), abs=1e-10)
+
+
 def test_snapshots_and_stopping():
     run = train(net(), X, SIGNS, epochs=500, lr=0.05, stop_loss=0.1, snapshots=[0, 3, 500])
     assert run.losses[-1] <= 0.1 < run.losses[-2] and list(run.snapshots) == [0, 3]

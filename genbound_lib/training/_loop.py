@@ -169,7 +169,7 @@ def train_many(
     loss: str | _models.Loss = "logistic",
     optimizer: str = "adam",
     momentum: float = 0.0,
-    weight_decay: float = 0.0,
+    weight_decay: float | Sequence[float] = 0.0,
     schedule: str = "constant",
     batch_size: int | None = None,
     stop_loss: float | None = None,
@@ -196,7 +196,8 @@ def train_many(
         loss: "logistic", "squared", "cross_entropy" or a function, as in :func:`train`.
         optimizer: "adam" or "sgd".
         momentum: SGD's momentum, from 0 to 1. Adam takes none.
-        weight_decay: Adds ``weight_decay / 2`` times the squared weights to each objective.
+        weight_decay: Adds ``weight_decay / 2`` times the squared weights to each objective. Give
+            one value, or one for each model.
         schedule: "constant", "cosine" or "steps", as in :func:`train`.
         batch_size: The examples in one step. None takes one step an epoch, on all of them.
         stop_loss: A model stops after the first epoch in which its mean loss is at most this.
@@ -224,7 +225,10 @@ def train_many(
     momentum = _checks.number("momentum", momentum, 0, 1)
     if momentum and optimizer == "adam":
         raise ValueError("momentum is an option of optimizer='sgd'; Adam has its own")
-    decay = _checks.number("weight_decay", weight_decay, 0, 1e30)
+    decays = [
+        _checks.number("weight_decay", decay, 0, 1e30)
+        for decay in _each("weight_decay", weight_decay, count)
+    ]
     target = -math.inf if stop_loss is None else _checks.number("stop_loss", stop_loss)
     if not isinstance(snapshots, Iterable):
         raise TypeError("snapshots must be a list of epochs")
@@ -233,7 +237,7 @@ def train_many(
         data = Examples(models, x, y, loss, _checks.flag("separate_data", separate_data), where)
     size = data.n if batch_size is None else _checks.whole("batch_size", batch_size)
 
-    batch, rngs = Batch(models, rates, where), list(map(np.random.default_rng, seeds))
+    batch, rngs = Batch(models, rates, decays, where), list(map(np.random.default_rng, seeds))
     shares = _shares(schedule, epochs * math.ceil(data.n / size))
     history: list[list[float]] = [[] for _ in models]
     kept = [{0: batch.model(i)} if 0 in wanted else {} for i in range(count)]
@@ -244,7 +248,7 @@ def train_many(
             total = torch.zeros((), device=where)
             for inputs, labels in data.batches(batch.members, size, rngs):
                 losses, gradients = batch.gradients(function, inputs, labels)
-                batch.step(gradients, optimizer == "adam", momentum, decay, next(shares))
+                batch.step(gradients, optimizer == "adam", momentum, next(shares))
                 total = total + losses * (labels.shape[1] / data.n)
                 ceilings = ceilings or (_BLOW_UP * losses.abs().clamp(min=1)).tolist()
             for row, (i, mean) in enumerate(zip(batch.members, total.tolist(), strict=True)):
