@@ -3,9 +3,9 @@
 # question, the solution's text, the slip, points of 12, part of the self-check's message
 SLIPS = [
     ("q1", "delta / 2", "delta", 0, "all of δ"),
-    ("q1", "k, n - k + 1) if k > 0", "k + 1, n - k) if k > 0", 0, "at least k"),
-    ("q1", " if k > 0 else 0.0", "", 10, "no errors"),
-    ("q1", "k - 1, n - 1, delta", "k, n, delta", 5, "for a fixed n"),
+    ("q1", "k, n - k + 1)", "k + 1, n - k)", 0, "at least k"),
+    ("q1", " if k < n else 1.0", "", 9, "at least k examples"),
+    ("q1", "k, n - k) if", "k + 1, n - k) if", 3, "for a fixed n"),
     ("q1", "return low, high", "return round(low, 4), round(high, 4)", 0,
      "is 0.0422, which should be 0.04216941"),
     ("q2", "j * (j + 1) / delta", "1 / delta", 0, "all of δ"),
@@ -23,10 +23,17 @@ SLIPS = [
 HAND_OFFS = [
     ("q1", """
 from genbound_lib.bounds import holdout as mine
-def exact_interval(k, n, delta):
-    return 1 - mine(n - k, n, delta=delta / 2).value, mine(k, n, delta=delta / 2).value
 def stopped_interval(k, n, delta):
-    return exact_interval(k, n, delta)[0], exact_interval(k - 1, n - 1, delta)[1] if k < n else 1
+    high = mine(k - 1, n - 1, delta=delta / 2).value if k < n else 1
+    return 1 - mine(n - k, n, delta=delta / 2).value, high
+"""),
+    ("q1", """
+from genbound_lib import evaluation
+def stopped_interval(k, n, delta):
+    def tested(errors):
+        says = [1] * errors + [0] * (n - k)
+        return evaluation.evaluate([0] * len(says), says, delta=delta)
+    return tested(k).low, tested(k - 1).high if k < n else 1
 """),
     ("q3", """
 import functools, genbound_lib.vc
