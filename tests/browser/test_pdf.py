@@ -10,7 +10,7 @@ from reading import SETS
 
 from tools import chapters
 from tools.chapters import ROOT
-from tools.site import chromium, pdf, questions
+from tools.site import chromium, index, pdf, questions
 
 pytestmark = pytest.mark.skipif(not chromium.find(), reason="there is no Chromium on PATH")
 
@@ -92,19 +92,22 @@ def test_the_answers_are_apart_from_the_questions(pages):
 def test_each_page_that_the_index_names_has_the_term(pages):
     first = page_of(pages, "One in italics is a page of the glossary")
     lines = [line for i in range(first, len(pages) + 1) for line in pages[i].splitlines()]
-    found = [re.fullmatch(r"(.+?)((?: ?, \d+(?: \(\w+ [\d.]+\))?)+)", line) for line in lines]
-    index = {one[1]: list(map(int, re.findall(r", (\d+)", one[2]))) for one in found if one}
-    assert len(index) > 300
-    for term, numbers in index.items():
-        assert numbers == sorted(set(numbers)), term
-        stem = re.sub("y$|s$", "", squeezed(term))
-        assert all(stem in squeezed(pages[number]) for number in numbers), term
-    bold, glossary = index["Gibbs classifier"]
+    found = [re.fullmatch(r"(.+?)((?: ?, \d+(?: \(\w+\s[\d.]+\))?)+)", line) for line in lines]
+    printed = {one[1]: list(map(int, re.findall(r", (\d+)", one[2]))) for one in found if one}
+    entries = {term: entry for term, entry in index.entries(ROOT).items() if term in printed}
+    assert len(entries) > 300
+    for term, entry in entries.items():
+        assert printed[term] == sorted(printed[term]), term
+        for number in printed[term]:
+            text = squeezed(pages[number])
+            words = (squeezed(re.sub(r"\$.*?\$", "", place.text)) for place in entry.places)
+            assert any(one in text for one in words), term
+    bold, glossary = printed["Gibbs classifier"]
     assert bold == page_of(pages, "Definition 10.3 (Posterior") < glossary < first
-    stated, glossary = index["Catoni’s bound"]
+    stated, glossary = printed["Catoni’s bound"]
     assert stated == page_of(pages, "Theorem 10.6 (Catoni") < glossary
+    assert printed["Catoni’s form"] == [stated]  # under the PAC-Bayes bound
     assert "NTK, see neural tangent kernel" in lines
-    assert not {"proof", "predict", "quote", "question 1"} & {term.lower() for term in index}
 
 
 def test_it_holds_nothing_that_is_kept_from_students(site, pages):

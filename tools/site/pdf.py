@@ -11,13 +11,14 @@ import json
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 from pypdf import PdfReader
 
-from tools.chapters import LANDING, ROOT, BookError
-from tools.site import chromium, contents
+from tools.chapters import LANDING, ROOT, BookError, Json
+from tools.site import chromium, contents, index
 
 NAME = "why-models-generalize.pdf"
 _PARTS = Path(__file__).with_name("print")
@@ -87,6 +88,14 @@ def _joined(site: Path) -> str:
     )
 
 
+def _index_lines() -> Iterator[Json]:
+    letter = ""
+    for heading, entry in index.entries(ROOT).items():
+        *above, term = heading.split(index.UNDER)
+        last, letter = letter, index.key(heading)[0]
+        yield {"term": term, "under": bool(above), "opens": letter != last} | asdict(entry)
+
+
 def _printed(page: Page, *, final: bool) -> tuple[bytes, dict[str, int]]:
     """The file, and the page of each anchor that it links to."""
     page.evaluate("(draft) => document.body.classList.toggle('draft', draft)", not final)
@@ -110,7 +119,9 @@ def write(site: Path, out: Path) -> int:
             page.evaluate("MathJax.startup.promise.then(() => document.fonts.ready).then(() => 0)")
             for script in ("join.js", "index.js"):
                 page.add_script_tag(path=_PARTS / script)
-            page.evaluate("() => { join(); writeIndex(); }")
+            page.evaluate("join()")
+            if lost := page.evaluate("(lines) => writeIndex(lines)", list(_index_lines())):
+                raise BookError(f"the index cannot find {lost[0]}; is the site up to date?")
             _, draft = _printed(page, final=False)
             page.evaluate("(pages) => number(pages)", draft)
             file, final = _printed(page, final=True)

@@ -80,7 +80,7 @@ function join() {
   fit();
 }
 
-// `pages` has the page of each anchor. The index names a page once for each entry.
+// `pages` has the page of each anchor. An entry of the index names a page once, or once for each result on it.
 function number(pages) {
   for (const link of all(".folio")) {
     const anchor = link.getAttribute("href").slice(1);
@@ -88,12 +88,11 @@ function number(pages) {
     link.textContent = pages[anchor];
   }
   for (const entry of all("#book-index p")) {
-    const seen = new Set();
-    for (const place of all(".place", entry)) {
-      const page = place.querySelector(".folio").textContent;
-      if (seen.has(page)) place.remove();
-      seen.add(page);
+    const byPage = Map.groupBy(all(".place", entry), (place) => place.querySelector(".folio").textContent);
+    all(".place", entry).forEach((place) => place.remove());
+    for (const page of [...byPage.keys()].sort((a, b) => a - b)) {
+      const noted = byPage.get(page).filter((place) => place.matches(".noted"));
+      entry.append(...(noted.length ? noted : byPage.get(page).slice(0, 1)));
     }
-    entry.append(...all(".place", entry).sort((a, b) => a.querySelector(".folio").textContent - b.querySelector(".folio").textContent));
   }
 }
