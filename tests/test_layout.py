@@ -133,3 +133,10 @@ def test_what_tables_show_prints_comes_back_as_the_same_table(capsys):
     assert [one.kind for one in shown] == ["Text", "Table", "Table", "Text"]
     assert shown[1].html == tables._html(*tables._cells(rows, 3), [False, True])
     assert "<p>Before.</p>" in shown[0].html and shown[3].html.startswith("<pre")
+
+
+def test_a_table_has_minus_signs_and_no_break_inside_a_short_formula(capsys):
+    tables.show([{"risk at n = 50": "-0.9 [-1.0, -0.8]", "E. coli": "0-1 loss, GPT-2"}])
+    [table] = outputs.shown([{"name": "stdout", "text": capsys.readouterr().out}], "02-x")
+    for cell in ("risk at n\xa0=\xa050", "E.\xa0coli", "−0.9 [−1.0, −0.8]", "0-1 loss, GPT-2"):
+        assert f">{cell}<" in table.html

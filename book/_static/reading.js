@@ -48,7 +48,9 @@ function labelWideTables() {
     if (headings.length < 6 && cells.every((text) => text.length <= 8)) continue; // a small grid fits a phone
     table.classList.add("wide");
     table.parentElement.classList.add("wide-part");
-    table.querySelectorAll("td").forEach((cell) => { cell.dataset.heading = `${headings[cell.cellIndex]}:`; });
+    for (const cell of table.querySelectorAll("td")) {
+      if (headings[cell.cellIndex]) cell.dataset.heading = `${headings[cell.cellIndex]}:`;
+    }
   }
 }
 

@@ -91,7 +91,7 @@ class TestAPage:
             "article img:not([alt]), article img[alt=''], article svg[role]:not([aria-label])"
         )
         assert page.locator(unlabelled).count() == 0
-        too_wide = """[...document.querySelectorAll('article div.math, .gb')]
+        too_wide = """[...document.querySelectorAll('article div.math, .gb, .shown, .result')]
             .filter((e) => e.scrollWidth > e.clientWidth + 1)
             .map((e) => e.textContent.slice(0, 80))"""
         assert page.evaluate(too_wide) == []

@@ -44,10 +44,16 @@ def _displayed(data: dict[str, str], page: str) -> Shown:
     return _text(data["text/plain"])
 
 
+def _typeset(cell: str) -> str:
+    """With true minus signs, and no break inside "n = 50", "1 / t" or "E. coli"."""
+    cell = re.sub(r"(?<![^\s(\[])-(?=\d)", "−", cell)
+    return re.sub(r" [=/] |\b[A-Z]\. ", lambda found: found[0].replace(" ", "\u00a0"), cell)
+
+
 def _table(text: str) -> Shown:
     def cells(line: str) -> list[str]:
         escaped = re.findall(r"((?:\\.|[^|\\])+)\|", line)
-        return [re.sub(r"\\(.)", r"\1", cell.strip()) for cell in escaped]
+        return [_typeset(re.sub(r"\\(.)", r"\1", cell.strip())) for cell in escaped]
 
     headings, rule, *body = map(cells, text.splitlines())
     return Shown("Table", tables._html(headings, body, [cell.endswith(":") for cell in rule]))
