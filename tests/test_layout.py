@@ -29,6 +29,10 @@ def unfolded(text):
     return re.sub(r"<details.*?</details>|<div class=\"check\".*", "", text, flags=re.S)
 
 
+def test_a_stop_after_a_list_of_signs_does_not_make_the_last_an_operation():
+    assert markup.link("$++$, $a+b$.", "02-x", KNOWN) == r"${++}\text{,}$ $a+b\text{.}$"
+
+
 def test_references_become_links_outside_code_and_mathematics():
     text = "Theorem 1.2, `Theorem 9.9`, $Theorem 9.9$. [A (1)](references.md#key)"
     assert markup.link(text, "02-x", KNOWN) == (

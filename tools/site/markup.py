@@ -58,7 +58,10 @@ def link(text: str, page: str, known: Mapping[str, str]) -> str:
 
     def replace(token: re.Match[str]) -> str:
         if token["stop"]:  # inside the formula, punctuation cannot fall onto a line of its own
-            return rf"${token['formula']}\text{{{token['stop']}}}$"
+            formula = token["formula"]
+            if formula.endswith(("+", "-")):  # or TeX would space the last sign as an operation
+                formula = f"{{{formula}}}"
+            return rf"${formula}\text{{{token['stop']}}}$"
         if token["kind"]:
             return _link(token[0], anchor_of(token["kind"], token["number"]), page, known)
         if kind := token["kinds"]:
