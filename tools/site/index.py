@@ -145,8 +145,9 @@ def entries(root: Path) -> dict[str, Entry]:
         for where in places:
             if not (place := book.find(where)):
                 raise BookError(f"{LIST.name} puts {heading!r} at {where!r}, which is not there")
-            own = index[heading].places
-            own[:] = [*(one for one in own if one != place), place]
+            own = index[heading].places  # where a first use is only a guess, the list wins
+            guessed = [one for one in own if (one.page, one.kind) == (place.page, "words")]
+            own[:] = [*(one for one in own if one not in (place, *guessed)), place]
     for other, heading in see.items():
         if heading not in index:
             raise BookError(f"{LIST.name} says to see {heading!r}, which is not in the index")
