@@ -30,8 +30,8 @@ _TITLE_PAGE = (
 )
 _BACK = {  # which the scripts fill in
     "answers": "<h1>Answers to the questions</h1>",
-    "book-index": "<h1>Index</h1><div class='how'>A number is a page that defines the term or "
-    "states the result. One in italics is a page of the glossary.</div>",
+    "book-index": "<h1>Index</h1><div class='how'>A number is a page that defines the term, "
+    "treats it, or states the result. One in italics is a page of the glossary.</div>",
 }
 
 
