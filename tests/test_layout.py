@@ -29,6 +29,10 @@ def unfolded(text):
     return re.sub(r"<details.*?</details>|<div class=\"check\".*", "", text, flags=re.S)
 
 
+def test_a_stop_after_a_list_of_signs_does_not_make_the_last_an_operation():
+    assert markup.link("$++$, $a+b$.", "02-x", KNOWN) == r"${++}\text{,}$ $a+b\text{.}$"
+
+
 def test_references_become_links_outside_code_and_mathematics():
     text = "Theorem 1.2, `Theorem 9.9`, $Theorem 9.9$. [A (1)](references.md#key)"
     assert markup.link(text, "02-x", KNOWN) == (
@@ -133,3 +137,10 @@ def test_what_tables_show_prints_comes_back_as_the_same_table(capsys):
     assert [one.kind for one in shown] == ["Text", "Table", "Table", "Text"]
     assert shown[1].html == tables._html(*tables._cells(rows, 3), [False, True])
     assert "<p>Before.</p>" in shown[0].html and shown[3].html.startswith("<pre")
+
+
+def test_a_table_has_minus_signs_and_no_break_inside_a_short_formula(capsys):
+    tables.show([{"risk at n = 50": "-0.9 [-1.0, -0.8]", "E. coli": "0-1 loss, GPT-2"}])
+    [table] = outputs.shown([{"name": "stdout", "text": capsys.readouterr().out}], "02-x")
+    for cell in ("risk at n\xa0=\xa050", "E.\xa0coli", "−0.9 [−1.0, −0.8]", "0-1 loss, GPT-2"):
+        assert f">{cell}<" in table.html
