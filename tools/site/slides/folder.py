@@ -14,7 +14,7 @@ from tools import chapters
 from tools.chapters import BookError, Chapter
 from tools.site import markup
 from tools.site.slides import deck, outline, render
-from tools.site.slides.deck import Slide
+from tools.site.slides.slide import Slide
 
 _HERE = Path(__file__).parent
 _REVEAL = ("dist/reveal.js", "dist/reveal.css", "plugin/notes/notes.js", "LICENSE")

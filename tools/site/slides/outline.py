@@ -23,6 +23,7 @@ _LABEL = re.compile(r"\*\*(.+)\*\*")
 _ITEM = re.compile(r"(?:\d+\.|-) (.+)")
 _NAMED = re.compile(r" \(§ ([^)]+)\)")
 _SHOWN = re.compile(r"\*(.+?)\* \(Figure (\d+\.\d+)\)\. ?(.*)")
+_VOTE = re.compile(r"(.+?): \*(.+?)\*(?: \((\w+) (\d+\.\d+)\))?\. (.+)")
 _MISCONCEPTION = re.compile(r'\*"(.+?)"\* (.+)')
 
 
@@ -33,12 +34,23 @@ class Point:
     sections: list[str]
 
 
+@dataclass(frozen=True)
+class Vote:
+    """The right ``choice`` of a prediction, and the ``anchor`` of what settles it, if any."""
+
+    topic: str
+    choice: str
+    anchor: str
+    reason: str
+
+
 @dataclass
 class Outline:
     """``shown`` has each interactive's name and what to do with it, under its anchor."""
 
     aim: str = ""
     points: list[Point] = field(default_factory=list)
+    votes: list[Vote] = field(default_factory=list)
     shown: dict[str, tuple[str, str]] = field(default_factory=dict)
     misconceptions: list[tuple[str, str]] = field(default_factory=list)
 
@@ -82,6 +94,8 @@ def _read(part: str, root: Path) -> tuple[str, Outline, str] | None:
             outline.points.append(point)
             links = (f'<a href="{section_address(name, s)}">§\xa0{s}</a>' for s in point.sections)
             line = f"{_NAMED.sub('', line)} <small>{' '.join(links)}</small>"
+        elif item and label == "Votes":
+            outline.votes.append(_vote(item[1]))
         elif item and label == "Show":
             shown = _SHOWN.fullmatch(item[1])
             if not shown or (anchor := markup.anchor_of("Figure", shown[2])) not in places.live:
@@ -92,6 +106,14 @@ def _read(part: str, root: Path) -> tuple[str, Outline, str] | None:
             outline.misconceptions.append((wrong[1], wrong[2]))
         lines.append(line)
     return name, outline, _with_chapters("\n".join(lines), root)
+
+
+def _vote(text: str) -> Vote:
+    if not (found := _VOTE.fullmatch(text)):
+        form = "A topic: *The right choice* (Table 1.1). The reason."
+        raise BookError(f"{FILE.name}: the vote {text!r} should have the form {form!r}")
+    topic, choice, kind, number, reason = found.groups()
+    return Vote(topic, choice, markup.anchor_of(kind, number) if kind else "", reason)
 
 
 def _with_chapters(text: str, root: Path) -> str:

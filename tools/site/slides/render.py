@@ -11,8 +11,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from tools.site import checks, markup
-from tools.site.slides.deck import Slide
 from tools.site.slides.outline import section_address
+from tools.site.slides.slide import Slide
 
 _STEPWISE = ("points", "proof", "summary", "caution")
 _CAPTIONED = ("figure", "table", "cover", "misconception")
@@ -75,7 +75,8 @@ class Renderer:
         caption = slide.lead * (slide.kind in _CAPTIONED)
         lead = f'<div class="lead">{self._text(caption)}</div>' * bool(caption)
         after = "".join(f"<div>{self._text(one)}</div>" for one in slide.after)
-        after = f'<div class="finding fragment">{after}</div>' * bool(after)
+        step = " fragment" * (slide.kind != "answer")
+        after = f'<div class="finding{step}">{after}</div>' * bool(after)
         words = f'<div class="words">{lead}{after}</div>'
         return before + f'<div class="main">{self._main(slide)}{words}</div>'
 
@@ -87,9 +88,13 @@ class Renderer:
         if slide.html:
             return f'<div class="shown" data-prevent-swipe>{slide.html}</div>'
         items = list(map(self._text, slide.items))
-        if slide.kind == "vote":
+        if slide.kind in ("vote", "answer"):
             question = f'<div class="question">{self._text(slide.lead)}</div>'
-            return f'{question}<ol class="choices">{"".join(map(_choice, items))}</ol>'
+            rows = "".join(
+                _choice(item) if slide.right is None else _marked(item, i == slide.right)
+                for i, item in enumerate(items)
+            )
+            return f'{question}<ol class="choices">{rows}</ol>'
         if not items:
             return ""
         if slide.kind in ("statement", "exercise"):
@@ -128,3 +133,8 @@ def _choice(text: str) -> str:
         '<input type="number" min="0" value="0" aria-label="Hands">'
         '<button class="more" aria-label="One more hand">+</button></li>'
     )
+
+
+def _marked(text: str, right: bool) -> str:
+    kind, tick = (' class="right"', "<b>✓ Right</b>") if right else ("", "")
+    return f'<li{kind}><div class="choice">{text}</div>{tick}<span class="hands"></span></li>'

@@ -1,58 +1,51 @@
-"""A cell's prose as sentences, and those of them that belong on a slide."""
+"""A cell's prose as sentences, with the marks that follow them."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
+from tools.chapters import BookError
 from tools.site import checks
 
+# After a sentence: put it on a slide, start a slide of this title with it, or keep it off.
+MARK = re.compile(r"<!-- (?:(no) slide|slide(?:: (.+?))?) -->", re.S)
+_ANY_MARK = re.compile(r"\s*<!--.*?-->", re.S)
 # While a cell is divided, each of these stands as one character, so no full stop in it counts.
 _WHOLE = re.compile(r"```.*?```|\$\$.*?\$\$|\$[^$]*\$|`[^`]*`|\[[^\]]*\]\([^)]*\)", re.S)
-_FIRST_MASK, _CHECK = 0xE001, "\ue000"
-_MASK = re.compile("[\ue001-\uf8ff]")
-_END = re.compile(rf'(?<!i\.i\.d)(?<! al)[.?!][*)"]*{_CHECK}*(?=\s+[^a-z\s∎])')
+_FIRST_MASK, _FIRST_MARK = 0xE000, 0xF000
+_MASK = re.compile("[\ue000-\uf8ff]")
+_END = re.compile(r'(?<!i\.i\.d)(?<! al)[.?!][*)"]*[\uf000-\uf8ff]*(?=\s+[^a-z\s∎])')
 _CLOSED = re.compile(r"\.\s*(\\end\{\w+\}\s*)*\$\$$")  # a displayed formula that ends a sentence
 _BLOCK = re.compile(r"[-|>] |\||\d+\. ")
 RUN_IN = re.compile(r"\*\*?([^*]+?)\.\*\*?$")  # a paragraph's own heading: "*Step 1: swap.*"
 _TERM = re.compile(r"\*\*(.+?)\*\*")
-_SLOGAN = re.compile(r"(?<!\*)\*[^*]{30,}\*(?!\*)")
-_NOTATION = re.compile(r"\b(?:[Ll]et|[Ww]rite|[Cc]all|[Dd]efine) (?:\w+ ){0,3}\$")
-_LEANS_BACK = re.compile(
-    r"(?:This|That|These|Those|It|Its|They|Their|Such|So|Then|But|And|Yet|Both|Neither|Nor|Hence"
-    r"|There it|The (?:second|third|others?|last|same|rest)|"
-    r"(?:\w+,? ){1,5}(?:they|them|these|it|then))\b"
-)
-# What is said to a reader of the page, and not to a class.
-_FOR_READERS = re.compile(
-    r"\(.*\)$|.*\b(?:[Tt]he library|[Tt]h(?:e|is) book|Press play|Move the slider"
-    r"|Exercise \d|the cell|shipped)\b",
-    re.S,
-)
 _ASIDE = re.compile(
     r"\s\((?:see )?(?:(?:Figure|Table|Exercise)s? [\d.]+(?: and [\d.]+)?"
     r"|(?:\[[^\]]*\]\(references\.md[^)]*\)[;,]? ?)+)\)"
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sentence:
     """With any formula that it displays. A list, a table or a quotation counts as one."""
 
     text: str
     checked: bool = False
+    wanted: bool | None = None  # on a slide, if the author has said
+    title: str = ""  # of a slide that it starts
 
     @property
     def terms(self) -> list[str]:
         return _TERM.findall(self.text)
 
     @property
-    def is_block(self) -> bool:
-        return bool(_BLOCK.match(self.text))
+    def prose(self) -> str:
+        """Without its formulas, code and links."""
+        return _WHOLE.sub("", self.text)
 
     @property
-    def leans_back(self) -> bool:
-        return bool(_LEANS_BACK.match(self.text))
+    def is_block(self) -> bool:
+        return bool(_BLOCK.match(self.text))
 
     @property
     def displays(self) -> bool:
@@ -60,17 +53,21 @@ class Sentence:
 
 
 def paragraphs(source: str) -> list[list[Sentence]]:
-    hidden: list[str] = []
+    hidden: dict[str, str] = {}
 
-    def mask(found: re.Match[str]) -> str:
-        hidden.append(found[0])
-        return chr(_FIRST_MASK + len(hidden) - 1)
+    def mask(pattern: re.Pattern[str], first: int, text: str) -> str:
+        def one(found: re.Match[str]) -> str:
+            hidden[letter := chr(first + len(hidden))] = found[0]
+            return letter
+
+        return pattern.sub(one, text)
 
     def unmask(text: str) -> str:
-        return _MASK.sub(lambda one: hidden[ord(one[0]) - _FIRST_MASK], text)
+        return _MASK.sub(lambda one: hidden[one[0]], text)
 
     found: list[list[str]] = []
-    for block in re.split(r"\n\s*\n", _WHOLE.sub(mask, checks.MARK.sub(_CHECK, source)).strip()):
+    masked = mask(_WHOLE, _FIRST_MASK, mask(_ANY_MARK, _FIRST_MARK, source))
+    for block in re.split(r"\n\s*\n", masked.strip()):
         if not block or unmask(block).startswith("```"):
             continue
         before = unmask(found[-1][-1]) if found else ""
@@ -83,7 +80,18 @@ def paragraphs(source: str) -> list[list[Sentence]]:
             found[-1] += pieces
         else:
             found.append(pieces)
-    return [[Sentence(unmask(s).replace(_CHECK, ""), _CHECK in s) for s in one] for one in found]
+    return [[_sentence(unmask(text)) for text in one] for one in found]
+
+
+def _sentence(source: str) -> Sentence:
+    mark = MARK.search(source)
+    if odd := re.search(r"<!--[^>:]*slide.*?-->", MARK.sub("", source), re.I | re.S):
+        raise BookError(
+            f"{odd[0]} is no mark: write <!-- slide -->, <!-- slide: A title --> or "
+            "<!-- no slide -->"
+        )
+    wanted, title = (not mark[1], mark[2] or "") if mark else (None, "")
+    return Sentence(_ANY_MARK.sub("", source), bool(checks.MARK.search(source)), wanted, title)
 
 
 def _divided(paragraph: str) -> list[str]:
@@ -110,83 +118,8 @@ def plain(text: str) -> str:
     return _ASIDE.sub("", text)
 
 
-def opening(sentences: Sequence[Sentence], words: int) -> list[Sentence]:
-    """The first sentence, and as many more as fit in that many words."""
-    taken = list(sentences[:1])
-    for sentence in sentences[1:]:
-        if sum(length(plain(one.text)) for one in [*taken, sentence]) > words:
-            break
-        taken.append(sentence)
-    return taken
-
-
 def joined(sentences: Sequence[Sentence]) -> str:
     text = ""
     for one in sentences:
         text += ("\n\n" if text.endswith("$$") else " ") + one.text
     return text.strip()
-
-
-def spoken(paragraph: Sequence[Sentence]) -> list[Sentence]:
-    """Less its asides, unless they define or display something."""
-    return [
-        one
-        for one in paragraph
-        if one.is_block or one.displays or one.terms or not _FOR_READERS.match(one.text)
-    ]
-
-
-def key_points(paragraph: Sequence[Sentence], *, notation: bool = False) -> list[list[Sentence]]:
-    """What defines a term or a symbol, displays a formula or is set apart.
-
-    Any symbol may be needed by a displayed formula after it, or by the statement that the
-    paragraph leads up to, if it is all ``notation``.
-    """
-    displays = [i for i, one in enumerate(paragraph) if one.displays]
-    needed = paragraph if notation else paragraph[: max(displays, default=0)]
-
-    def is_key(one: Sentence) -> bool:
-        set_apart = one.is_block or one.displays or _SLOGAN.search(_WHOLE.sub("", one.text))
-        symbols = _NOTATION.search(one.text) or (one in needed and "$" in one.text)
-        wanted = one.terms or set_apart or symbols
-        return bool(wanted) and not one.text.startswith("(")
-
-    said, last = spoken(paragraph), -1
-    points = []
-    for i, one in enumerate(said):
-        if i > last and is_key(one):
-            heading = bool(one.terms and RUN_IN.match(one.text))
-            terse = length(one.text) < 9 and not heading  # as in "The result is a **kernel**."
-            start = max(min(_antecedent(said, i), i - terse), last + 1)
-            last = i + heading
-            points.append(said[start : last + 1])
-    return points
-
-
-def findings(paragraph: Sequence[Sentence], words: int) -> list[list[Sentence]]:
-    """Its opening, in about that many words, in pieces that each end with a checked sentence.
-
-    Nothing is skipped after the start, so that no sentence loses what it refers to.
-    """
-    paragraph = spoken(paragraph)
-    checked = [i for i, one in enumerate(paragraph) if one.checked]
-    if not checked:
-        return [opening(paragraph, 28)] * bool(paragraph)
-    far = length(plain(joined(paragraph[: checked[0] + 1]))) > words + 8
-    starts = [_antecedent(paragraph, checked[0]) if far else 0, *(i + 1 for i in checked)]
-    found = [paragraph[start:end] for start, end in pairwise(starts)]
-    while len(found) > 1 and sum(length(plain(joined(one))) for one in found) > words:
-        found.pop()
-    if len(found) == 1 and length(plain(joined(found[0]))) < 9:  # a bare verdict needs its reason
-        return [paragraph[starts[0] : starts[1] + 1]]
-    return found
-
-
-def _antecedent(paragraph: Sequence[Sentence], i: int) -> int:
-    """Where to start, so that a "This" or a "So" has something to refer to."""
-    start = i
-    while start > max(0, i - 2) and paragraph[start].leans_back:
-        start -= 1
-        if length(joined(paragraph[start : i + 1])) > 32:
-            break
-    return start
