@@ -47,7 +47,8 @@ async function start() {
   const slides = () => [...document.querySelectorAll(".slides > section")];
   await fitAll(slides());
   slides().forEach((slide, i) => slide.querySelector("footer").insertAdjacentHTML("beforeend", `<span class="number">${i + 1}</span>`));
-  slides().filter((slide) => slide.matches(".vote")).forEach(countHands);
+  const answers = document.querySelectorAll(".slides > .answer");
+  document.querySelectorAll(".slides > .vote").forEach((vote, i) => countHands(vote, answers[i]));
   if (location.search.includes("showNotes")) slides().forEach(typesetNotes);
   document.querySelector(".reveal").classList.remove("measuring");
 

@@ -3,16 +3,16 @@
 
 const SIZES = { // of the type, from the largest to the least
   statement: [25, 23, 22, 21, 20, 19], exercise: [23, 21, 19], table: [24, 22, 20, 18, 17, 16], code: [20, 18, 16, 15, 14],
-  vote: [26, 24, 22, 20], proof: [24, 22, 21], printed: [26, 22, 20, 18], other: [26, 24, 22, 21],
+  vote: [26, 24, 22, 20], answer: [24, 22, 21, 20], proof: [24, 22, 21], printed: [24, 22, 20, 18, 17, 16], other: [26, 24, 22, 21],
 };
 const LEAST_FORMULA = 16;
+const LEAST_SCALE = 1.3; // of a drawing, at which its labels are of about 14 pixels
 const LEAST_ZOOM = 0.85; // of an interactive
 
 const frames = async (count) => { while (count--) await new Promise((done) => { requestAnimationFrame(done); setTimeout(done, 200); }); };
 const spills = (box) => box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1;
 const bodyOf = (slide) => slide.querySelector(".body");
 const wordsSpill = (slide) => slide.querySelector(".words").offsetHeight > slide.querySelector(".main").clientHeight;
-const wordy = (slide) => slide.querySelector(".finding")?.offsetHeight > 240;
 
 // A formula stands on one line if there is room, and shrinks if it is too wide even in several.
 function fitFormulas(slide) {
@@ -38,7 +38,7 @@ function shrink(slide, sizes) {
 
 // What may go to the next slide: a table's rows, or else steps, paragraphs or lines of code.
 function partsOf(slide) {
-  const parts = slide.querySelector(".sheet .parts");
+  const parts = slide.querySelector(".sheet :is(.parts, .remarks)");
   const alone = parts?.children.length === 1 && parts.querySelector("tbody, li > ul, li > ol, :scope > :is(ul, ol)");
   return alone || parts || slide.querySelector(".sheet tbody");
 }
@@ -48,8 +48,7 @@ function partsOf(slide) {
 function divide(slide) {
   const parts = [...(partsOf(slide)?.children ?? [])];
   if (parts.length < 2) return null;
-  const next = slide.cloneNode(true);
-  next.removeAttribute("id");
+  const next = copyOf(slide);
   next.classList.add("continued");
   next.querySelector(".before")?.remove();
   slide.after(next);
@@ -57,7 +56,7 @@ function divide(slide) {
   const sum = (count) => heights.slice(0, count).reduce((a, b) => a + b, 0);
   const spare = () => body.clientHeight - [...body.children].reduce((total, one) => total + one.offsetHeight + 8, 0);
   const whole = body.clientHeight - spare();
-  slide.querySelector(".words").replaceChildren(); // they follow the last part
+  slide.querySelector(".words")?.replaceChildren(); // they follow the last part
   const room = Math.max(1, sum(parts.length) + spare());
   const share = Math.min(room, whole / Math.max(2, Math.ceil(whole / body.clientHeight)));
   const natural = (count) => parts[count].querySelector(".part") || !parts[count - 1].textContent.trim();
@@ -71,65 +70,96 @@ function divide(slide) {
   return next;
 }
 
-// The notes hold every remark, so where room is short the last may go, unless it defines a term.
-function dropRemark(slide) {
-  const remark = [...slide.querySelectorAll(".finding > :not(:first-child, :has(strong))")].at(-1);
-  remark?.remove();
-  return Boolean(remark);
+// A copy of a slide, to stand beside it. A drawing's parts get new names, since a hidden slide's are not drawn.
+function copyOf(slide) {
+  const copy = slide.cloneNode(true);
+  copy.removeAttribute("id");
+  const drawing = copy.querySelector(".gb-figure");
+  if (drawing) drawing.innerHTML = drawing.innerHTML.replace(/( id="|href="#|url\(#)/g, "$1more-");
+  return copy;
 }
 
-// Gives the remarks before or after something a slide of their own, so that it stays whole.
-function setApart(slide, kind, side) {
-  const remark = slide.querySelector(kind);
-  if (!remark) return null;
-  const other = slide.cloneNode(true);
-  other.removeAttribute("id");
+// Gives remarks a slide of their own, before or after this one.
+function setApart(slide, remarks, side) {
+  if (!remarks) return null;
+  const other = copyOf(slide);
   other.className = "points";
-  other.querySelector(".label")?.remove();
-  remark.className = "remarks";
-  bodyOf(other).replaceChildren(remark);
+  remarks.className = "remarks";
+  bodyOf(other).replaceChildren(remarks);
   slide[side](other);
   return other;
 }
 
+// No remark is dropped, for the last may qualify the first. Those that do not fit go on to the next
+// slide, which shows a table or a drawing again.
+function carryOver(slide, tooFull, { keep = 1, again = false } = {}) {
+  const finding = slide.querySelector(".finding");
+  const rest = finding?.cloneNode();
+  while (finding?.children.length > keep && tooFull()) {
+    rest.prepend(finding.lastElementChild);
+    if (!finding.children.length) finding.remove();
+  }
+  if (!rest?.children.length) return null;
+  if (!again) return setApart(slide, rest, "after");
+  const next = copyOf(slide);
+  next.classList.add("continued");
+  next.querySelector(".before")?.remove();
+  next.querySelector(".words").replaceChildren(rest);
+  rest.classList.remove("fragment");
+  slide.after(next);
+  return next;
+}
+
 function fitText(slide) {
   const sizes = SIZES[slide.classList[0]] ?? SIZES.other;
-  while (!shrink(slide, sizes.slice(0, 4)) && dropRemark(slide));
+  const crowded = () => !shrink(slide, sizes.slice(0, 4));
+  const remarks = (kind, side) => setApart(slide, slide.querySelector(kind), side);
+  if (slide.matches(".table") && crowded()) {
+    const [before, finding] = [remarks(".before", "before"), slide.querySelector(".finding")];
+    if (before) fitText(before);
+    finding?.classList.add("first-only");
+    const again = shrink(slide, sizes); // whether the table leaves room for any remark
+    finding?.classList.remove("first-only");
+    const next = carryOver(slide, crowded, { keep: Number(again), again });
+    if (next) fitText(next);
+  }
   if (shrink(slide, sizes)) return;
-  const apart = slide.matches(".statement, .vote, .table") && (setApart(slide, ".finding", "after") ?? setApart(slide, ".before", "before"));
+  const apart = slide.matches(".statement, .vote, .answer, .code, .printed") && (remarks(".finding", "after") ?? remarks(".before", "before"));
   const other = apart || divide(slide);
   if (other) [slide, other].forEach(fitText);
   else shrink(slide, [20, 19, 18].filter((size) => size < sizes.at(-1)));
 }
 
 // A drawing fills what its words leave, and they go below it or beside it, whichever leaves more.
-function fitDrawing(slide, drawing) {
-  const { width, height } = drawing.viewBox.baseVal;
+function fitDrawing(slide) {
+  const { width, height } = slide.querySelector(".gb-figure > svg").viewBox.baseVal;
   const scale = (beside) => {
     slide.classList.toggle("beside", beside);
     const room = slide.querySelector(".shown");
     return wordsSpill(slide) ? 0 : Math.min(room.clientWidth / width, room.clientHeight / height);
   };
-  const best = () => Math.max(scale(true), scale(false));
-  while (best() < 1.35 && dropRemark(slide)); // at this scale its labels are of about 15 pixels
-  scale(scale(true) > scale(false));
-  while (wordy(slide) && dropRemark(slide));
+  const best = () => scale(scale(true) > scale(false));
+  const crowded = () => best() < LEAST_SCALE;
+  const before = crowded() && setApart(slide, slide.querySelector(".before"), "before");
+  if (before) fitText(before);
+  const next = carryOver(slide, crowded, { again: true });
+  if (next) fitDrawing(next);
+  best();
 }
 
 // An interactive redraws itself for the width that it is given, so each try takes a few frames.
-// Its words stand beside one plot and below several. If room is short, the caption is left to the notes.
+// Its words stand beside one plot and below several. If room is short its findings go on to the next
+// slide, and then it shrinks. A caption that still does not fit goes on the slide before.
 async function fitInteractive(slide, widget) {
   const room = slide.querySelector(".shown");
   const tall = () => widget.getBoundingClientRect().height / (room.clientHeight - 6);
   slide.classList.add("live");
   slide.classList.toggle("beside", !widget.matches(".gb-explorer") || widget.querySelectorAll(".gb-plot").length < 2);
   await frames(3);
-  const short = () => (slide.matches(".beside") ? wordsSpill(slide) : tall() > 1);
-  while ((short() || wordy(slide)) && dropRemark(slide));
-  if (short() && slide.querySelector(".finding")) slide.classList.add("uncaptioned");
-  if (slide.matches(".beside") ? short() : tall() > 1.06) setApart(slide, ".finding", "after");
-  if (!slide.querySelector(".finding")) slide.classList.remove("uncaptioned");
-  if (!slide.matches(".beside") && tall() > 1.1) slide.classList.add("uncaptioned");
+  const short = () => (slide.matches(".beside") ? wordsSpill(slide) : tall() > 1.06);
+  const after = carryOver(slide, short, { keep: 0 });
+  const before = (slide.matches(".beside") ? short() : tall() > 1 / LEAST_ZOOM) && setApart(slide, slide.querySelector(".lead"), "before");
+  [before, after].filter(Boolean).forEach(fitText);
   for (let zoom = 1; tall() > 1 && zoom > LEAST_ZOOM;) {
     zoom = Math.max(LEAST_ZOOM, zoom / tall() - 0.01);
     widget.style.zoom = zoom;
@@ -146,7 +176,7 @@ async function fitAll(slides) {
     if (title?.offsetHeight > 50) title.classList.add("long");
     const [widget, drawing] = [".gb-widget", ".gb-figure > svg"].map((kind) => slide.querySelector(kind));
     if (widget) pending.push(fitInteractive(slide, widget));
-    else if (drawing) fitDrawing(slide, drawing);
+    else if (drawing) fitDrawing(slide);
     else fitText(slide);
   }
   await Promise.all(pending);

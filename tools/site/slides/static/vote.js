@@ -1,6 +1,6 @@
-// A show of hands. The slide after a vote recalls the count.
+// A show of hands. The slide after a vote recalls the count, and so does its answer.
 
-function countHands(slide) {
+function countHands(slide, answer) {
   const rows = [...slide.querySelectorAll(".choices > li")];
   const recalled = Object.assign(document.createElement("span"), { className: "recalled" });
   slide.nextElementSibling?.querySelector("footer").append(recalled);
@@ -9,7 +9,10 @@ function countHands(slide) {
   function show() {
     const counts = rows.map(hands);
     const total = counts.reduce((sum, count) => sum + count, 0);
-    rows.forEach((row, i) => row.style.setProperty("--share", `${(100 * counts[i]) / (total || 1)}%`));
+    for (const list of [rows, answer?.querySelectorAll(".choices > li") ?? []]) {
+      list.forEach((row, i) => row.style.setProperty("--share", `${(100 * counts[i]) / (total || 1)}%`));
+    }
+    answer?.querySelectorAll(".hands").forEach((one, i) => { one.textContent = total ? counts[i] : ""; });
     const tally = counts.map((count, i) => `${"ABCDEFGH"[i]} ${count}`).join(" · ");
     recalled.textContent = total ? `Your vote: ${tally}` : "";
   }
