@@ -1,17 +1,16 @@
 """A chapter's slides, arranged as lectures."""
 
-import re
 from collections.abc import Sequence
 
 from tools.chapters import BookError, Json
 from tools.site import markup
-from tools.site.slides import reader
+from tools.site.slides import points, reader
 from tools.site.slides.outline import FILE, LECTURES, Outline, Vote
 from tools.site.slides.sentences import Sentence, length
 from tools.site.slides.slide import Slide
 
 _CLOSING = ("Exercises", "Summary")
-_TAKE_REMARKS = ("statement", "proof", "vote", "figure", "table", "code", "printed")
+_TAKE_REMARKS = ("points", "statement", "proof", "vote", "figure", "table", "code", "printed")
 _THIN = 38  # words
 
 
@@ -66,38 +65,58 @@ def _answer(slides: list[Slide], answers: Sequence[Vote], name: str) -> None:
 
 
 def _without_thin(slides: Sequence[Slide]) -> list[Slide]:
-    """A sentence or two are too few for a slide. They become a remark on one of its neighbours."""
+    """A sentence or two are too few for a slide. They join one of its neighbours in the section."""
     kept: list[Slide] = []
     for slide, coming in zip(slides, [*slides[1:], None], strict=False):
-        text = " ".join(slide.items)
-        thin = slide.kind == "points" and not slide.named and length(text) <= _THIN
-        thin = thin and not any(one.is_block or one.displays for one in map(Sentence, slide.items))
-        last = kept[-1] if thin and kept and kept[-1].section == slide.section else None
-        coming = coming if thin and coming and coming.section == slide.section else None
-        if coming and (coming.kind not in _TAKE_REMARKS or "gb-widget" in coming.html):
-            coming = None
-        if last and last.kind == "points":
-            last.items += slide.items
+        last = kept[-1] if kept and kept[-1].section == slide.section else None
+        coming = coming if coming and coming.section == slide.section else None
+        lists = [one for one in (last, coming) if one and one.kind == "points"]
+        divided = any(one.notes[-1:] == slide.notes[-1:] for one in lists)  # from one paragraph
+        if divided or not _is_thin(slide):
+            kept.append(slide)
+        elif last and not slide.named and _looks_back(slide, last, coming):
+            (last.items if last.kind == "points" else last.after).extend(slide.items)
             last.notes += slide.notes
-        elif last and last.kind in _TAKE_REMARKS and _looks_back(slide, last, coming):
-            last.after += slide.items
-            last.notes += slide.notes
-        elif coming:
-            coming.before = "\n\n".join(slide.items)
+        elif coming and _leads_in(slide, coming):
+            if coming.kind == "points" and not _starts_a_list(coming):
+                coming.items[:0] = slide.items
+            else:
+                coming.before = "\n\n".join(slide.items)
             coming.notes[:0] = slide.notes
+            if coming.kind in ("points", "printed") and (slide.named or not last):
+                coming.title = slide.title
         else:
             kept.append(slide)
     return kept
 
 
+def _is_thin(slide: Slide) -> bool:
+    set_apart = any(one.is_block or one.displays for one in map(Sentence, slide.items))
+    return slide.kind == "points" and length(" ".join(slide.items)) <= _THIN and not set_apart
+
+
 def _looks_back(remark: Slide, last: Slide, coming: Slide | None) -> bool:
-    if last.kind == "vote":  # it would be the answer
+    if last.kind not in _TAKE_REMARKS or last.kind == "vote":
+        return False  # under a vote it would be the answer
+    if not coming:
+        return True
+    if coming.anchor in markup.mentions(remark.notes[-1]) or _starts_a_list(coming):
         return False
-    same_paragraph = set(remark.notes) & set(last.notes)
-    names_it = re.search(r"\b[Tt]h(e|is) (lemma|theorem|proof|definition)\b", remark.items[0])
-    if last.html and not same_paragraph and Sentence(" ".join(remark.items)).terms:
-        return False  # a new subject, and not a finding
-    return bool(not coming or same_paragraph or names_it or last.kind == "printed")
+    if last.kind in ("statement", "proof"):
+        leans = points.leans_back(Sentence(remark.items[0]))
+        return leans or coming.kind not in ("statement", "vote")
+    return last.kind == "points" or bool(set(remark.notes) & set(last.notes))
+
+
+def _leads_in(remark: Slide, coming: Slide) -> bool:
+    if coming.kind == "points":
+        return not coming.named or coming.title == remark.title
+    has_room = coming.kind in _TAKE_REMARKS and "gb-widget" not in coming.html
+    return has_room and (not remark.named or coming.kind == "printed")
+
+
+def _starts_a_list(slide: Slide) -> bool:
+    return slide.kind == "points" and any(Sentence(one).is_block for one in slide.items[:1])
 
 
 def _recalled(slides: Sequence[Slide]) -> list[Slide]:

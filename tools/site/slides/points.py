@@ -85,7 +85,7 @@ def finding(paragraph: Paragraph, words: int) -> list[Sentence]:
 def result(paragraph: Paragraph) -> list[Sentence]:
     """A checked finding, if it can be understood with no figure or table above it."""
     found = finding(paragraph, 56) if any(one.checked for one in paragraph) else []
-    return found if found and found[0] is paragraph[0] and not _leans_back(found[0]) else []
+    return found if found and found[0] is paragraph[0] and not leans_back(found[0]) else []
 
 
 def completed(paragraph: Paragraph, picked: Paragraph) -> list[Sentence]:
@@ -115,7 +115,7 @@ def grouped(paragraph: Paragraph, shown: Paragraph) -> list[list[Sentence]]:
 def _carries_on(point: Paragraph, one: Sentence) -> bool:
     if RUN_IN.match(point[-1].text):
         return True
-    needs = _leans_back(one) or min(_words(point), _words([one])) < _TERSE
+    needs = leans_back(one) or min(_words(point), _words([one])) < _TERSE
     return needs and not point[-1].displays and _words([*point, one]) <= _POINT
 
 
@@ -123,14 +123,14 @@ def _words(sentences: Paragraph) -> int:
     return length(plain(joined(sentences)))
 
 
-def _leans_back(one: Sentence) -> bool:
+def leans_back(one: Sentence) -> bool:
     return bool(_LEANS_BACK.match(one.text))
 
 
 def _antecedent(paragraph: Paragraph, i: int) -> int:
     """Where to start, so that a "This" or a "So" has something to refer to."""
     start = i
-    while start > max(0, i - 2) and _leans_back(paragraph[start]):
+    while start > max(0, i - 2) and leans_back(paragraph[start]):
         start -= 1
         if length(joined(paragraph[start : i + 1])) > 32:
             break

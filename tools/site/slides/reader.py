@@ -68,12 +68,14 @@ class _Reader:
         tags = set(chapters.tags(cell))
         if tags & {"set-up", "self-check", "starter"}:
             return
-        if is_open := not tags & {"folded", "hide-input", "check"}:
+        if not tags & {"folded", "hide-input", "check"}:
             self._algorithm(cell["source"])
         for shown in outputs.shown(cell["outputs"], self.name):
             if shown.kind != "Text":
                 self.uncaptioned.append(self._exhibit(shown))
-            elif is_open or self._settles_a_vote():
+            elif (
+                shown.html.startswith("<pre") or self._settles_a_vote()
+            ):  # an account, or an answer
                 self._add(Slide("printed", self.section, self.section, html=shown.html))
             elif self.slides:
                 self.slides[-1].notes.append(shown.html)
@@ -97,7 +99,8 @@ class _Reader:
         return asking and not any(vote.anchor for vote in self.outline.votes[taken - 1 : taken])
 
     def _add(self, slide: Slide) -> Slide:
-        if self.unspoken or slide.kind not in ("figure", "table", "code"):
+        explained = any(one.after for one in self.exhibits)
+        if self.unspoken or explained or slide.kind not in ("figure", "table", "code"):
             self.exhibits = []
         self._speak(slide.kind)
         slide.notes[:0] = map(joined, self.unspoken)
@@ -166,15 +169,19 @@ class _Reader:
         for point in points.grouped(paragraph, shown):
             if point[0].title or not runs:
                 runs.append((point[0].title, []))
-            runs[-1][1].append(plain(joined(point)))
+            said = [one for one in point if one.text != one.title]
+            runs[-1][1].extend([plain(joined(said))] * bool(said))
         for title, items in runs:
             last = self.slides[-1] if self.slides else None
             follows = last and not title and last.kind == "points" and last.section == self.section
             if last and follows and _fits([*last.items, *items]):
                 self._fill(last, items, notes)
                 continue
+            subject = title or (last.title if last and follows and last.named else "")
             for share in _shares(items):
-                self.slides.append(Slide("points", title, self.section, named=bool(title)))
+                own = "" if title else titles.of_points(share)
+                named = bool(subject and not own)
+                self.slides.append(Slide("points", subject, self.section, named=named))
                 self._fill(self.slides[-1], share, notes)
 
     def _fill(self, slide: Slide, items: list[str], notes: list[str]) -> None:
@@ -276,4 +283,4 @@ def _shares(items: list[str]) -> list[list[str]]:
         shares = [items[start : start + size] for start in range(0, len(items), size)]
         if all(len(share) == 1 or _fits(share) for share in shares):
             return shares
-    return [[item] for item in items]
+    return [[item] for item in items] or [[]]

@@ -83,8 +83,9 @@ class Renderer:
     def _main(self, slide: Slide) -> str:
         if slide.kind == "code":
             code = highlight(slide.lead, PythonLexer(), HtmlFormatter(nowrap=True))
-            lines = "".join(f"<div>{line or ' '}</div>" for line in code.splitlines())
-            return f'<div class="parts listing">{lines}</div>'
+            return _listing(code.splitlines())
+        if slide.html.startswith("<pre"):  # in lines, so that it can be divided
+            return _listing(re.sub("</?pre.*?>", "", slide.html).splitlines())
         if slide.html:
             return f'<div class="shown" data-prevent-swipe>{slide.html}</div>'
         items = list(map(self._text, slide.items))
@@ -124,6 +125,11 @@ class Renderer:
         if page == self.name and anchor and anchor in self.own:
             return f'href="#/{anchor}"'
         return f'href="../{page}.html{"#" * bool(anchor)}{anchor}"'
+
+
+def _listing(lines: Sequence[str]) -> str:
+    rows = "".join(f"<div>{line or ' '}</div>" for line in lines)
+    return f'<div class="parts listing">{rows}</div>'
 
 
 def _choice(text: str) -> str:

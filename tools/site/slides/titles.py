@@ -26,7 +26,8 @@ def of_caption(caption: Sequence[Sentence]) -> tuple[str, list[Sentence]]:
 
 def of_points(items: Sequence[str]) -> str:
     """The first terms that they define. A synonym, after "or", is left out."""
-    text = re.sub(r",? or (an? |the )?\*\*.+?\*\*", "", " ".join(items))
+    prose = [item for item in items if not Sentence(item).is_block]  # whose bold words are labels
+    text = re.sub(r",? or (an? |the )?\*\*.+?\*\*", "", " ".join(prose))
     terms = [term for term in Sentence(text).terms if term[-1] not in ".,:?"]
     while len(terms) > 3 or len(", ".join(terms)) > _LETTERS - 4:
         terms.pop()

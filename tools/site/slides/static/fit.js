@@ -90,8 +90,8 @@ function setApart(slide, remarks, side) {
   return other;
 }
 
-// No remark is dropped, for the last may qualify the first. Those that do not fit go on to the next
-// slide, which shows a table or a drawing again.
+// No remark is dropped, for the last may qualify the first. Those that do not fit, but for `keep`,
+// go on to the next slide, which may show the table or the drawing `again`.
 function carryOver(slide, tooFull, { keep = 1, again = false } = {}) {
   const finding = slide.querySelector(".finding");
   const rest = finding?.cloneNode();
@@ -112,22 +112,31 @@ function carryOver(slide, tooFull, { keep = 1, again = false } = {}) {
 
 function fitText(slide) {
   const sizes = SIZES[slide.classList[0]] ?? SIZES.other;
-  const crowded = () => !shrink(slide, sizes.slice(0, 4));
-  const remarks = (kind, side) => setApart(slide, slide.querySelector(kind), side);
-  if (slide.matches(".table") && crowded()) {
-    const [before, finding] = [remarks(".before", "before"), slide.querySelector(".finding")];
-    if (before) fitText(before);
-    finding?.classList.add("first-only");
-    const again = shrink(slide, sizes); // whether the table leaves room for any remark
-    finding?.classList.remove("first-only");
-    const next = carryOver(slide, crowded, { keep: Number(again), again });
-    if (next) fitText(next);
-  }
   if (shrink(slide, sizes)) return;
-  const apart = slide.matches(".statement, .vote, .answer, .code, .printed") && (remarks(".finding", "after") ?? remarks(".before", "before"));
+  const remarks = (kind, side) => setApart(slide, slide.querySelector(kind), side);
+  const apart = slide.matches(".statement, .vote, .answer, .table, .code, .printed") && (remarks(".finding", "after") ?? remarks(".before", "before"));
   const other = apart || divide(slide);
   if (other) [slide, other].forEach(fitText);
   else shrink(slide, [20, 19, 18].filter((size) => size < sizes.at(-1)));
+}
+
+// A table's words go below it, or else beside it. One that leaves no room for any is fitted as text.
+function fitTable(slide) {
+  const fits = (sizes) => sizes.some((size) => [false, true].some((beside) => {
+    slide.classList.toggle("beside", beside);
+    return shrink(slide, [size]);
+  }));
+  const crowded = () => !fits(SIZES.table.slice(0, 4));
+  const before = crowded() && setApart(slide, slide.querySelector(".before"), "before");
+  if (before) fitText(before);
+  slide.classList.add("first-remark");
+  const roomy = fits(SIZES.table);
+  slide.classList.remove("first-remark");
+  const next = roomy && carryOver(slide, crowded, { again: true });
+  if (next) fitTable(next);
+  if (fits(SIZES.table)) return;
+  slide.classList.remove("beside");
+  fitText(slide);
 }
 
 // A drawing fills what its words leave, and they go below it or beside it, whichever leaves more.
@@ -156,7 +165,7 @@ async function fitInteractive(slide, widget) {
   slide.classList.add("live");
   slide.classList.toggle("beside", !widget.matches(".gb-explorer") || widget.querySelectorAll(".gb-plot").length < 2);
   await frames(3);
-  const short = () => (slide.matches(".beside") ? wordsSpill(slide) : tall() > 1.06);
+  const short = () => (slide.matches(".beside") ? wordsSpill(slide) : tall() > 1.12);
   const after = carryOver(slide, short, { keep: 0 });
   const before = (slide.matches(".beside") ? short() : tall() > 1 / LEAST_ZOOM) && setApart(slide, slide.querySelector(".lead"), "before");
   [before, after].filter(Boolean).forEach(fitText);
@@ -177,6 +186,7 @@ async function fitAll(slides) {
     const [widget, drawing] = [".gb-widget", ".gb-figure > svg"].map((kind) => slide.querySelector(kind));
     if (widget) pending.push(fitInteractive(slide, widget));
     else if (drawing) fitDrawing(slide);
+    else if (slide.matches(".table")) fitTable(slide);
     else fitText(slide);
   }
   await Promise.all(pending);
