@@ -13,13 +13,24 @@ from tools.site.slides import deck, folder, outline, render, sentences
 CHAPTERS = chapters.find()
 OUTLINES = outline.read(ROOT)
 TABLE = "| n | risk |\n| -: | -: |\n| 1 | 0.5 |\n"
+VOTE = "**Predict.** Which?\n\n- Heads.\n- Tails."
+LONG = (
+    "The rest of this is long enough that it could never be taken for a short remark"
+    + " at all" * 12
+)
+
+
+def printing(text):
+    cell = {"cell_type": "code", "source": "", "metadata": {"tags": ["folded"]}}
+    return cell | {"outputs": [{"name": "stdout", "text": text}]}
 
 
 def slides_of(*sources, plan=None):
-    """A source that is TABLE stands for a cell that prints it."""
-    printing = {"cell_type": "code", "source": "", "metadata": {"tags": ["folded"]}}
-    printing["outputs"] = [{"name": "stdout", "text": TABLE}]
-    cells = [printing if one == TABLE else markup.markdown(one) for one in ("# 1. Small", *sources)]
+    """A source that ends its last line, as TABLE does, stands for a cell that prints it."""
+    cells = [
+        printing(one) if one.endswith("\n") else markup.markdown(one)
+        for one in ("# 1. Small", *sources)
+    ]
     return deck.lectures(cells, "01-small", plan or outline.Outline())
 
 
@@ -68,10 +79,115 @@ def test_a_table_is_named_by_its_caption_and_followed_by_what_was_checked():
 
 
 def test_a_short_answer_does_not_move_up_to_its_vote():
-    vote = "**Predict.** Which?\n\n- Heads.\n- Tails."
-    [[_, asked, answer]] = slides_of("## Coins", vote, "It lands on the **edge**.")
+    [[_, asked, answer]] = slides_of("## Coins", VOTE, "It lands on the **edge**.")
     assert asked.items == ["Heads.\n", "Tails."] and "edge" not in face(asked)
     assert "edge" in face(answer)
+
+
+def test_a_sentence_keeps_the_question_that_it_answers_and_the_but_that_qualifies_it():
+    text = (
+        "## Risk\n\nSome history. How low can it go? The least is the **Bayes risk** of the "
+        "world that we are in. But nobody knows it. Yet we can bound it. More history."
+    )
+    [[_, slide]] = slides_of(text)
+    assert " ".join(slide.items) == text[text.index("How") : text.index(" More")]
+
+
+def test_the_authors_marks_overrule_the_rules_and_show_nowhere():
+    text = (
+        "## Risk\n\nIt is simulated.<!-- slide --> Of the many words that might be chosen here, "
+        "one is the **aside**.<!-- no slide --> But so what?\n\n"
+        f"{LONG}.<!-- slide: Is it e.g. Theorem 1.1? Yes --><!-- check: x --> Not this."
+    )
+    [[_, first, second]] = slides_of(text)
+    assert first.items == ["It is simulated."] and "aside" in first.notes[0]
+    assert (second.title, second.items) == ("Is it e.g. Theorem 1.1? Yes", [f"{LONG}."])
+    assert "<!--" not in " ".join([*first.notes, *second.notes])
+
+
+@pytest.mark.parametrize("mark", ["<!-- slides -->", "<!--slide-->", "<!-- No slide -->"])
+def test_a_misspelt_mark_fails_the_build(mark):
+    with pytest.raises(BookError, match="is no mark"):
+        slides_of(f"## Risk\n\nWords.{mark}")
+
+
+def test_a_caption_and_a_caution_are_whole_but_for_their_asides():
+    caption = (
+        f"**Table 1.1.** Each row is a coin.<!-- slide: Coins --> {LONG}. The data is simulated. "
+        "It is made by `python -m tools.data.coins`."
+    )
+    caution = f"**Caution.** {LONG}. {LONG}. It is only an example."
+    [[_, table, warned]] = slides_of("## Tosses", TABLE, caption, caution)
+    assert (table.title, table.lead[-22:]) == ("Coins", "The data is simulated.")
+    assert warned.items[-1].endswith("It is only an example.")
+
+
+def test_a_finding_stays_with_the_table_that_it_follows():
+    first, second, third = (f"**Table 1.{n}.** Coins." for n in (1, 2, 3))
+    prose = "Table 1.2 is level.\n\nSo is its mean.<!-- slide --><!-- check: x -->"
+    last = "It is lower than in Table 1.2.<!-- check: y -->"
+    [[_, *tables]] = slides_of("## A", TABLE, first, TABLE, second, prose, TABLE, third, last)
+    assert [one.after for one in tables] == [
+        [],
+        ["Table 1.2 is level.", "So is its mean."],
+        ["It is lower than in Table 1.2."],
+    ]
+
+
+def test_a_remark_on_a_theorem_is_not_set_above_the_next():
+    one, two = (f"**Theorem 1.{n} (A).** It holds." for n in (1, 2))
+    [[_, first, second]] = slides_of("## A", one, "But only on average.<!-- slide -->", two)
+    assert (first.after, second.before) == (["But only on average."], "")
+    [[_, first, second]] = slides_of("## A", one, "Let $n$ be the size of the sample.", two)
+    assert (first.after, second.before) == ([], "Let $n$ be the size of the sample.")
+
+
+def test_a_paragraph_is_divided_evenly_and_keeps_its_title():
+    said = [f"Point {n} is one of six that have about ten words.<!-- slide -->" for n in range(6)]
+    said[0] = said[0].replace("slide", "slide: Six")
+    [[_, *slides]] = slides_of("## A\n\n" + " ".join(said))
+    assert [(one.title, len(one.items)) for one in slides] == [("Six", 3), ("Six", 3)]
+
+
+def test_a_printed_account_has_a_slide_and_what_follows_the_summary_has_none():
+    summary = "## Summary\n\n- One.\n\nThe library **resets the weights** that it is given."
+    [[_, *slides]] = slides_of("## A", "Risk ≤ 0.4\n  0.1  error\n", "Done.\n", summary)
+    assert [one.kind for one in slides] == ["printed", "summary"]
+    assert "Done." in slides[0].notes[-1] and "resets" in slides[1].notes[-1]
+
+
+def voted(*votes):
+    caption = "**Table 1.1.** Coins."
+    return slides_of(
+        "## A", VOTE, "A warning.\n", TABLE, caption, plan=outline.Outline(votes=votes)
+    )
+
+
+def test_the_speaker_knows_the_answer_first_and_the_class_after_the_evidence():
+    [[_, vote, table, answer]] = voted(outline.Vote("A toss", "Tails", "table-1-1", "It is bent."))
+    assert vote.notes[0] == "**Answer: B.** Tails. It is bent." and table.label == "Table 1.1"
+    drawn = render.Renderer("01-small", {"table-1-1": "01-small"}, [])
+    asked, told = (drawn.slide(one).split("<aside")[0] for one in (vote, answer))
+    assert "right" not in asked.lower() and "bent" not in asked
+    assert re.findall(r'<li class="right">.*?<p>(.*?)</p>', told) == ["Tails."] and "bent" in told
+
+
+def test_a_vote_that_no_table_settles_is_answered_after_what_is_printed():
+    [slides] = voted(outline.Vote("A toss", "Tails", "", "It is bent."))
+    assert [one.kind for one in slides[1:]] == ["vote", "printed", "answer", "table"]
+
+
+@pytest.mark.parametrize(
+    ("votes", "message"),
+    [
+        ([("Edge", "table-1-1")], "'Edge' is not among"),
+        ([("Tails", "table-1-2")], "table-1-2 does not follow"),
+        ([("Tails", "table-1-1")] * 2, "has 1 votes, and not 2"),
+    ],
+)
+def test_an_answer_that_does_not_fit_its_vote_fails_the_build(votes, message):
+    with pytest.raises(BookError, match=message):
+        voted(*(outline.Vote("A toss", *vote, "So.") for vote in votes))
 
 
 @pytest.mark.parametrize(
@@ -101,6 +217,8 @@ def test_a_deck_has_all_that_its_chapter_states_proves_shows_and_asks(chapter):
             assert words(text[stated.end() :]) in whole
     assert {markup.anchor_in(text) for text in texts} - {None} <= {s.anchor for s in slides}
     assert sum(s.kind == "vote" for s in slides) == sum(t.startswith("**Predict") for t in texts)
+    polls = [s.kind for s in slides if s.kind in ("vote", "answer")]
+    assert polls == ["vote", "answer"] * len(plan.votes)
     assert len(plan.misconceptions) > 2
 
 
@@ -151,6 +269,7 @@ def test_each_of_several_numbers_is_a_link():
     ("old", "new", "message"),
     [
         ("(§ Vacuous bounds)", "(§ Empty bounds)", "has no section 'Empty bounds'"),
+        ("The audit: *The", "*The", "should have the form"),
         ("training* (Figure 1.1)", "training* (Figure 1.2)", "names no interactive figure"),
     ],
 )

@@ -52,3 +52,15 @@ AT_AN_END = f"""(last) => {{
   }}
   return [...document.querySelectorAll('section.live')].filter({SPILLS}).map((slide) => slide.id);
 }}"""
+# The captions and remarks that the build wrote, and that fitting the slides has dropped or hidden.
+LOST = """(source) => {
+  const words = (one) => {
+    const copy = one.cloneNode(true);
+    copy.querySelectorAll('.tex').forEach((formula) => formula.remove());
+    return copy.textContent;
+  };
+  const said = (page) => [...page.querySelectorAll(':is(.lead, .finding, .before, .remarks) p')];
+  const shown = new Set(said(document).filter((one) => one.checkVisibility()).map(words));
+  const written = said(new DOMParser().parseFromString(source, 'text/html')).map(words);
+  return written.filter((one) => !shown.has(one));
+}"""

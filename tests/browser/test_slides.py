@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from decks import AT_AN_END, BAD_TEX, READY, SPREAD, SURVEY
+from decks import AT_AN_END, BAD_TEX, LOST, READY, SPREAD, SURVEY
 from playwright.sync_api import expect
 from pypdf import PdfReader
 from reading import CHAPTERS
@@ -34,6 +34,8 @@ def test_every_slide_fits_and_can_be_read(visit, site, name):
     assert [slide["name"] for slide in slides if slide["spills"] or slide["broken"]] == []
     small = [s for s in slides if any(size < LEAST[kind] for kind, size in s["sizes"].items())]
     assert small == []
+    source = (site / "slides" / f"{name}.html").read_text(encoding="utf-8")
+    assert page.evaluate(LOST, source) == []
     assert page.locator(".live .gb-widget").count() == page.locator(".shown > script[id]").count()
     assert page.evaluate(AT_AN_END, 0) == page.evaluate(AT_AN_END, 1) == []
     page.evaluate("Reveal.getSlides().forEach(typesetNotes)")
@@ -94,6 +96,9 @@ class TestTeaching:
         expect(deck.locator("section.present .recalled")).to_have_text(
             "Your vote: A 2 · B 0 · C 12"
         )
+        answer = self.go(deck, ".answer")
+        expect(answer.locator(".hands")).to_have_text(["2", "0", "12"])
+        expect(answer.locator(".right")).to_contain_text("The first seldom")
 
     def test_a_proof_comes_a_step_at_a_time(self, deck):
         steps = self.go(deck, ".proof").locator(".parts > li")
@@ -109,7 +114,17 @@ class TestTeaching:
         deck.add_script_tag(path=AXE)
         audit = """async () => (await axe.run('section.present', { preload: false })).violations
           .filter((one) => ['serious', 'critical'].includes(one.impact)).map((one) => one.id)"""
-        for kind in ("cover", "points", "live", "vote", "table", "definition", "proof", "code"):
+        for kind in (
+            "cover",
+            "points",
+            "live",
+            "vote",
+            "answer",
+            "table",
+            "definition",
+            "proof",
+            "code",
+        ):
             self.go(deck, f"section.{kind}")
             assert (kind, deck.evaluate(audit)) == (kind, [])
 

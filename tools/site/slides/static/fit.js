@@ -7,6 +7,7 @@ const SIZES = { // of the type, from the largest to the least
 };
 const LEAST_FORMULA = 16;
 const LEAST_SCALE = 1.3; // of a drawing, at which its labels are of about 14 pixels
+const MOST_WORDS = 60; // of the remarks on one figure or table
 const LEAST_ZOOM = 0.85; // of an interactive
 
 const frames = async (count) => { while (count--) await new Promise((done) => { requestAnimationFrame(done); setTimeout(done, 200); }); };
@@ -95,19 +96,26 @@ function setApart(slide, remarks, side) {
 function carryOver(slide, tooFull, { keep = 1, again = false } = {}) {
   const finding = slide.querySelector(".finding");
   const rest = finding?.cloneNode();
-  while (finding?.children.length > keep && tooFull()) {
+  const wordy = () => finding.children.length > 1 && finding.textContent.split(/\s+/).length > MOST_WORDS;
+  while (finding?.children.length > keep && (wordy() || tooFull())) {
     rest.prepend(finding.lastElementChild);
     if (!finding.children.length) finding.remove();
   }
   if (!rest?.children.length) return null;
   if (!again) return setApart(slide, rest, "after");
   const next = copyOf(slide);
-  next.classList.add("continued");
   next.querySelector(".before")?.remove();
   next.querySelector(".words").replaceChildren(rest);
   rest.classList.remove("fragment");
   slide.after(next);
   return next;
+}
+
+function withFirstRemark(slide, measure) {
+  slide.classList.add("first-remark");
+  const measured = measure();
+  slide.classList.remove("first-remark");
+  return measured;
 }
 
 function fitText(slide) {
@@ -127,11 +135,9 @@ function fitTable(slide) {
     return shrink(slide, [size]);
   }));
   const crowded = () => !fits(SIZES.table.slice(0, 4));
-  const before = crowded() && setApart(slide, slide.querySelector(".before"), "before");
+  const before = withFirstRemark(slide, crowded) && setApart(slide, slide.querySelector(".before"), "before");
   if (before) fitText(before);
-  slide.classList.add("first-remark");
-  const roomy = fits(SIZES.table);
-  slide.classList.remove("first-remark");
+  const roomy = withFirstRemark(slide, () => fits(SIZES.table));
   const next = roomy && carryOver(slide, crowded, { again: true });
   if (next) fitTable(next);
   if (fits(SIZES.table)) return;
@@ -148,10 +154,10 @@ function fitDrawing(slide) {
     return wordsSpill(slide) ? 0 : Math.min(room.clientWidth / width, room.clientHeight / height);
   };
   const best = () => scale(scale(true) > scale(false));
-  const crowded = () => best() < LEAST_SCALE;
-  const before = crowded() && setApart(slide, slide.querySelector(".before"), "before");
+  const before = withFirstRemark(slide, best) < LEAST_SCALE && setApart(slide, slide.querySelector(".before"), "before");
   if (before) fitText(before);
-  const next = carryOver(slide, crowded, { again: true });
+  const enough = Math.min(LEAST_SCALE, withFirstRemark(slide, best)); // a tall drawing is small in any case
+  const next = carryOver(slide, () => best() < enough, { again: true });
   if (next) fitDrawing(next);
   best();
 }
