@@ -48,6 +48,9 @@ def test_the_measure_notices_a_slide_that_is_too_full(visit, site):
     page.evaluate("document.getElementById('theorem-1-3').style.setProperty('--size', '50px')")
     [full] = [slide["name"] for slide in page.evaluate(SURVEY) if slide["spills"]]
     assert "Theorem 1.3" in full
+    page.evaluate("document.querySelector('#table-1-1 .finding > :last-child').remove()")
+    source = (site / "slides" / f"{CHAPTERS[0]}.html").read_text(encoding="utf-8")
+    assert len(page.evaluate(LOST, source)) == 1
 
 
 @pytest.fixture(scope="class")
@@ -149,6 +152,7 @@ def test_a_click_in_the_gallery_picks_the_labeling_under_it(visit, site):
 def test_a_slide_prints_to_a_page(visit, site):
     page = opened(visit, site, CHAPTERS[0], "?print-pdf")
     page.wait_for_selector(".pdf-page", state="attached")
+    expect(page.locator("#theorem-1-3 .parts")).to_have_css("border-left-style", "solid")
     titles = page.locator(".pdf-page header").all_text_contents()
     printed = PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True))).pages
     assert len(printed) == len(titles) == page.locator(".sheet").count()
