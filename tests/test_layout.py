@@ -109,6 +109,7 @@ def test_a_chapter_that_was_not_run_keeps_its_captions():
 def test_a_mark_opens_its_own_claim_and_the_others_fold():
     source = "low = 1\nclaim('first',\n      low)\nhigh = 2\nclaim('second', high)"
     text = page(code(source, "check", prints="✓ first\n✓ second\n"), "So. <!-- check: second -->")
+    assert "slide" not in page("One.<!-- slide: A title --> Two.<!-- no slide -->")
     assert 'So.\u2060<button class="mark-of-check" popovertarget="check-1"' in text
     fold, card = text.split('<div class="check"')
     assert "1 check<" in fold and "first</li>" in fold and "second</li>" not in fold

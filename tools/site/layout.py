@@ -10,6 +10,7 @@ from tools import chapters
 from tools.chapters import BookError, Json
 from tools.site import checks, markup, outputs
 from tools.site.outputs import Shown
+from tools.site.slides import sentences
 
 _LEFT_OUT = {"set-up", "self-check"}
 _FOLDED = {"hide-input", "folded"}
@@ -65,7 +66,7 @@ class _Layout:
         self.closers: dict[tuple[str, ...], str] = {}  # what ends each open region, and its tag
 
     def add_prose(self, source: str) -> None:
-        source = self.marks.insert(source)
+        source = self.marks.insert(sentences.MARK.sub("", source))
         if caption := markup.CAPTION.match(source):
             self._caption(caption[1], caption[2], caption[0], source[caption.end() :])
             return
