@@ -23,7 +23,7 @@ from ._output import say
 __all__ = ["show"]
 
 _MAX_ROWS = 1000
-_STARTS_WITH_A_NUMBER = re.compile(r"[-−+≤≥<>]? ?\.?\d|$")
+_STARTS_WITH_A_NUMBER = re.compile(r"[-−+≤≥<>]? ?(\.?\d|∞)")
 
 
 def show(rows: Iterable[Mapping[str, Any]], *, decimals: int = 3) -> None:
@@ -37,12 +37,19 @@ def show(rows: Iterable[Mapping[str, Any]], *, decimals: int = 3) -> None:
     """
     decimals = _checks.whole("decimals", decimals, low=0, high=17)
     headings, body = _cells(rows, decimals)
-    numeric = [all(map(_STARTS_WITH_A_NUMBER.match, column)) for column in zip(*body, strict=True)]
+    columns = enumerate(zip(*body, strict=True))
+    numeric = [_holds_numbers(column, names_the_rows=place == 0) for place, column in columns]
     text = _markdown(headings, body, numeric)
     if get_ipython() is None or settings._static():  # printed text is what the build compares
         say(text)
     else:
         display({"text/html": _html(headings, body, numeric), "text/plain": text}, raw=True)
+
+
+def _holds_numbers(column: Iterable[str], *, names_the_rows: bool) -> bool:
+    """A column of results may have a word, such as "none", in fewer than half of its places."""
+    words = [not _STARTS_WITH_A_NUMBER.match(cell) for cell in column if cell]
+    return not any(words) or (not names_the_rows and 2 * sum(words) < len(words))
 
 
 def _cells(rows: Any, decimals: int) -> tuple[list[str], list[list[str]]]:

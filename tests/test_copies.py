@@ -69,6 +69,7 @@ def test_a_chapters_copy_has_all_of_its_code_and_none_of_its_solutions(chapter):
         cell["source"] for cell in before if cell["cell_type"] == "code"
     ]
     assert not any(cell.outputs or cell.execution_count for cell in code)
+    assert not any(re.search(r"<!-- (check|slide|no slide)", cell.source) for cell in copy)
     assert not any(cell.source.startswith(("**Solution", "## Solutions")) for cell in copy)
     heading = next(i for i, cell in enumerate(copy) if cell.source.startswith("## Exercises"))
     assert f"](solutions/{chapter.name}-solutions.ipynb)" in copy[heading + 1].source

@@ -26,6 +26,13 @@ def test_a_value_is_written_for_reading(value, text, capsys):
     assert capsys.readouterr().out.splitlines()[2].strip("| ") == text
 
 
+def test_numbers_are_set_to_the_right_even_beside_a_word(capsys):
+    rows = [["8 units", "∞", 5, "yes"], ["9 units", 1, "none", "no"], ["SGD", None, 7, 3]]
+    tables.show(dict(zip("abcd", row, strict=True)) for row in rows)
+    rules = capsys.readouterr().out.splitlines()[1].strip("| ").split(" | ")
+    assert [rule.endswith(":") for rule in rules] == [False, True, True, False]
+
+
 def test_a_notebook_gets_html_in_which_text_stays_text(monkeypatch):
     shown = []
     monkeypatch.setattr(tables, "get_ipython", object)

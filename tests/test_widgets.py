@@ -201,6 +201,11 @@ def test_how_a_control_writes_its_values():
     assert described([dividing, np.tanh])["values"] == ["dividing", "tanh"]
 
 
+def test_a_negative_number_in_a_note_has_a_minus_sign():
+    note = Plot(Rule(x=1), note="The 0-1 loss has the slope -1.00 at (-2, 3).")._options["note"]
+    assert note == "The 0-1 loss has the slope −1.00 at (−2, 3)."
+
+
 @pytest.mark.parametrize("text", ["run 1e5", "a1e-05", "3e-05f", "v1.2e-05.1", "the 1e-5 rule"])
 def test_text_that_python_did_not_format_is_left_alone(text):
     assert Plot(Rule(x=1), note=text)._options["note"] == text

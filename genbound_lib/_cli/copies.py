@@ -17,6 +17,7 @@ _TITLES = {
     "check": "Checks of the text against this run",
     "hide-input": "Drawing code",
 }
+_FOR_THE_SITE = re.compile(r"<!-- (check: |slide\b|no slide ).*?-->", re.S)
 _LABEL = re.compile(r"\*\*(Exercise|Solution) (\d+\.\d+)")
 
 
@@ -115,7 +116,7 @@ def _section(cells: Sequence[Cell], title: str) -> range:
 
 def _clean(cell: Cell) -> Cell:
     if cell["cell_type"] != "code":
-        return cell | {"source": _text(cell)}
+        return cell | {"source": _FOR_THE_SITE.sub("", _text(cell))}
     title = next((title for tag, title in _TITLES.items() if tag in _tags(cell)), None)
     return _code(_text(cell), cell["metadata"], title)
 
