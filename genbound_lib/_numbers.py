@@ -26,3 +26,12 @@ def with_powers(text: str) -> str:
     'δ = 10⁻⁵, and the loss is −2.5×10⁷.'
     """
     return _FORMATTED.sub(lambda m: m[1].replace("-", "−") + power(m[2], int(m[3])), text)
+
+
+def with_minus_signs(text: str) -> str:
+    """The text, with a minus sign for the hyphen that starts a negative number.
+
+    >>> with_minus_signs("-1 is the slope of the 0-1 loss at (-2, 3).")
+    '−1 is the slope of the 0-1 loss at (−2, 3).'
+    """
+    return re.sub(r"(?<![^\s(\[])-(?=\d)", "−", text)

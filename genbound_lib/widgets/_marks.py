@@ -1,7 +1,6 @@
 """What an Explorer's function returns: a plot made of marks, which are data and nothing else."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -291,10 +290,7 @@ def _ranges(name: str, value: Any, count: int) -> list[float] | None:
 
 
 def _optional_text(value: Any) -> str | None:
-    """With its numbers as print has them: powers of ten, and a minus sign for a hyphen."""
-    if value is None:
-        return None
-    return re.sub(r"(?<=[ (])-(?=\d)", "−", _numbers.with_powers(str(value)))
+    return None if value is None else _numbers.with_minus_signs(_numbers.with_powers(str(value)))
 
 
 def _vectors(**arrays: Any) -> dict[str, Floats]:

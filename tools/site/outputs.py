@@ -46,7 +46,7 @@ def _displayed(data: dict[str, str], page: str) -> Shown:
 
 def _typeset(cell: str) -> str:
     """With true minus signs, and no break inside "n = 50", "1 / t" or "E. coli"."""
-    cell = re.sub(r"(?<![^\s(\[])-(?=\d)", "−", cell)
+    cell = _numbers.with_minus_signs(cell)
     return re.sub(r" [=/] |\b[A-Z]\. ", lambda found: found[0].replace(" ", "\u00a0"), cell)
 
 

@@ -23,9 +23,9 @@ def lectures(cells: Sequence[Json], name: str, outline: Outline) -> list[list[Sl
     lecture = 1
     for before, slide in zip([None, *slides], slides, strict=False):
         if not before or before.section != slide.section:  # an unnamed section follows the last
-            points = [point for point in outline.points if slide.section in point.sections]
-            lecture = points[0].lecture if points else lecture
-            slide.notes[:0] = [f"**Outline.** {point.text}" for point in points]
+            planned = [point for point in outline.points if slide.section in point.sections]
+            lecture = planned[0].lecture if planned else lecture
+            slide.notes[:0] = [f"**Outline.** {point.text}" for point in planned]
         found[lecture - 1].append(slide)
     found = [one for one in found if one] or [[]]
     found[-1] += _ending(whole, outline)

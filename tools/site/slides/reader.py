@@ -71,11 +71,10 @@ class _Reader:
         if not tags & {"folded", "hide-input", "check"}:
             self._algorithm(cell["source"])
         for shown in outputs.shown(cell["outputs"], self.name):
+            is_an_account = shown.html.startswith("<pre")
             if shown.kind != "Text":
                 self.uncaptioned.append(self._exhibit(shown))
-            elif (
-                shown.html.startswith("<pre") or self._settles_a_vote()
-            ):  # an account, or an answer
+            elif is_an_account or self._settles_a_vote():
                 self._add(Slide("printed", self.section, self.section, html=shown.html))
             elif self.slides:
                 self.slides[-1].notes.append(shown.html)
