@@ -239,7 +239,8 @@ def test_the_sites_address(environment, site, repository, monkeypatch):
         f"https://colab.research.google.com/{copy}" if repository else "running.html#in-colab"
     )
     assert address.colab(chapter.path.name) == expected
-    text = json.dumps(json.loads(downloads._copy(chapter, address.site)))
+    copy = downloads._edition(chapter.path.parent, address).copy(chapter.name)
+    text = json.dumps(json.loads(copy))
     assert (
         (f"{site}/{downloads.WHEEL}" in text) == (f"{site}/references.html#" in text) == bool(site)
     )

@@ -65,14 +65,12 @@ def names(chapters: Sequence[Chapter]) -> list[str]:
 
 def write(chapters: Sequence[Chapter], site: Path, address: Address) -> None:
     (site / "notebooks").mkdir(parents=True, exist_ok=True)
-    for chapter in chapters:
-        for name in names([chapter]):
-            (site / "notebooks" / f"{name}.ipynb").write_bytes(_copy(chapter, address.site, name))
+    edition = _edition(chapters[0].path.parent, address)
+    for name in names(chapters):
+        (site / "notebooks" / f"{name}.ipynb").write_bytes(edition.copy(name))
     wheel.build(ROOT, (site / WHEEL).parent)
 
 
-def _copy(chapter: Chapter, site: str | None, name: str | None = None) -> bytes:
+def _edition(book: Path, address: Address) -> Edition:
     """A download has no neighbours to link to, and neither has a notebook in Colab."""
-    book = chapter.path.parent
-    edition = Edition(book, together=False, site=site or "", wheel=Address(site).wheel)
-    return edition.copy(name or chapter.name)
+    return Edition(book, together=False, site=address.site or "", wheel=address.wheel)

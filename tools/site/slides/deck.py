@@ -135,7 +135,7 @@ def _ending(slides: Sequence[Slide], outline: Outline) -> list[Slide]:
     ]
     exercises = [slide for slide in slides if slide.kind == "exercise"]
     named = {anchor for point in outline.points for anchor in markup.mentions(point.text)}
-    listed = [f"{one.label}: {one.title}. {one.lead}" for one in exercises]
+    listed = [f"{one.label}: {one.title}. {one.lead}".replace("?. ", "? ") for one in exercises]
     return [
         *wrong,
         *(slide for slide in slides if slide.section == "Summary"),
