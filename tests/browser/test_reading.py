@@ -131,5 +131,5 @@ def test_code_that_begins_to_scroll_can_be_reached_by_keyboard(read):
     code = page.locator("article pre").first
     expect(code).to_have_attribute("tabindex", "-1")
     page.wait_for_timeout(1000)  # until the theme has made its own, delayed check
-    code.evaluate("(e) => { e.style.width = '100px'; }")
+    code.evaluate("(e) => { e.style.cssText = 'width: 100px; white-space: pre'; }")
     expect(code).to_have_attribute("tabindex", "0")
