@@ -13,11 +13,12 @@ from pathlib import Path
 
 from tools import chapters
 from tools.chapters import BookError
+from tools.site import markup
 
 LIST = Path(__file__).with_name("print") / "index.toml"
 GLOSSARY = "glossary"
 UNDER = " > "
-_STATEMENT = r"(?:Definition|Theorem|Lemma|Proposition|Corollary)"
+_STATEMENT = f"(?:{'|'.join(markup.STATEMENTS)})"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 
 from tools.chapters import BookError, Json
 
-KINDS = "Definition|Theorem|Lemma|Corollary|Proposition|Exercise"
+STATEMENTS = ("Definition", "Theorem", "Lemma", "Corollary", "Proposition")
+KINDS = "|".join([*STATEMENTS, "Exercise"])
 _NUMBERED = re.compile(rf"\*\*({KINDS}|Solution) (\d+\.\d+)(?: \(.+?\))?\.\*\*", re.S)
 CAPTION = re.compile(r"\*\*(Figure|Table) (\d+\.\d+)\.\*\*")
 _PLAIN = re.compile(  # a statement with a name and no number is boxed too

@@ -16,7 +16,6 @@ from tools.site.slides.slide import Slide
 
 _LAST = ("Further reading", "Solutions")  # a deck stops at the first of these
 _LABELLED = re.compile(r"\*\*((\w+)(?: \d+\.\d+)?)(?: \((.+?)\))?\.\*\*\s*", re.S)
-_STATEMENTS = ("Definition", "Theorem", "Lemma", "Corollary", "Proposition")
 _FULL, _MOST = 84, 5  # of a slide of points: its words, and its points
 _FINDINGS = {"figure": 44, "table": 68}  # words
 
@@ -54,7 +53,7 @@ class _Reader:
             aims = re.findall(r"^- (.+?)[;.]?$", source, re.M)
             aims = [aim[0].upper() + aim[1:] for aim in aims]
             self._add(Slide("list", "You will learn to", self.section, aims, [source]))
-        elif label and label[2] in (*_STATEMENTS, "Proof", "Predict", "Caution", "Exercise"):
+        elif label and label[2] in (*markup.STATEMENTS, "Proof", "Predict", "Caution", "Exercise"):
             self._box(label, source)
         else:
             first, *rest = HEADING.split(source)
@@ -208,7 +207,7 @@ class _Reader:
                 slide.items += [plain(joined(one)) for one in points.grouped(paragraph, shown)]
         else:
             slide.label, slide.items = label[1], [joined(paragraph) for paragraph in prose]
-            if kind in _STATEMENTS:
+            if kind in markup.STATEMENTS:
                 slide.kind = "statement"
             elif effort := re.match(r"\*[^*]+\*", body):
                 slide.lead = effort[0]
