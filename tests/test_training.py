@@ -124,6 +124,18 @@ def test_a_buffer_that_the_model_assigns_is_kept(count):
     assert weights(run.model) == pytest.approx(weights(model), abs=1e-10)
 
 
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_model_may_clear_a_buffer(count):
+    def forget(self, x):
+        self.cache = None
+        return self.net(x)
+
+    model = Custom(forget, net=net())
+    model.register_buffer("cache", torch.zeros(4))
+    run = train_many([model] * count, X, SIGNS, epochs=3, lr=0.1)[-1]
+    assert run.losses == pytest.approx(train(net(), X, SIGNS, epochs=3, lr=0.1).losses)
+
+
 def test_snapshots_and_stopping():
     run = train(net(), X, SIGNS, epochs=500, lr=0.05, stop_loss=0.1, snapshots=[0, 3, 500])
     assert run.losses[-1] <= 0.1 < run.losses[-2] and list(run.snapshots) == [0, 3]

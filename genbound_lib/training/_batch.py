@@ -54,7 +54,9 @@ class Batch:
             return value, {
                 name: after[name].detach()
                 for name in self._buffers
-                if after[name] is not state[name] and after[name].shape == state[name].shape
+                if after[name] is not state[name]
+                and after[name] is not None
+                and after[name].shape == state[name].shape
             }
 
         leaves = {name: self._state[name].detach().requires_grad_() for name in self._trained}
